@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.18)
+project(joinbench VERSION 0.1.0 LANGUAGES C CXX)
+
+set(JB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+option(JB_EMULATE_AVX512 "Build the AVX-512 kernels on SIMDe, so that any AVX2 CPU can test them" OFF)
+option(JB_TESTS "Build the tests" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Kernels view the same buffers as words of either width, and results must not depend on whether
+# the compiler fuses a multiplication with an addition.
+set(options -Wall -Wextra -Wshadow -fno-strict-aliasing -ffp-contract=off)
+if(JB_SANITIZE)
+  list(APPEND options -g -fsanitize=${JB_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${JB_SANITIZE})
+  add_compile_definitions(JB_SANITIZED)
+endif()
+add_compile_options(${options})
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET hwloc jemalloc jansson popt OpenCL benchmark)
+find_library(csv_library csv REQUIRED)
+
+add_subdirectory(kernels)
+
+# Compiles text files into the program, as a list of jb_embedded_file.
+function(embed symbol)
+  add_custom_command(OUTPUT ${symbol}.c VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} "-DFILES=${ARGN}"
+            -P ${PROJECT_SOURCE_DIR}/scripts/embed.cmake
+    DEPENDS ${ARGN} scripts/embed.cmake)
+  target_sources(jb_host PRIVATE ${symbol}.c)
+endfunction()
+
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.c host/*.cpp workloads/*.c)
+list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
+add_library(jb_host STATIC ${host_sources} build_info.c)
+target_include_directories(jb_host PUBLIC host)
+target_link_libraries(jb_host PUBLIC jb_kernels PkgConfig::libraries ${csv_library} Threads::Threads m)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(jb_host PRIVATE -mpopcnt) # every x86-64 CPU since 2008 has it
+endif()
+
+file(GLOB suites CONFIGURE_DEPENDS workloads/suites/*.json)
+embed(jb_suites ${suites})
+
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+string(JOIN " " flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options})
+add_custom_target(build_info BYPRODUCTS build_info.c VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+          "-DCOMPILER=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" "-DFLAGS=${flags}"
+          -P ${PROJECT_SOURCE_DIR}/scripts/build_info.cmake)
+add_dependencies(jb_host build_info)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
+add_executable(joinbench ${cli_sources})
+target_link_libraries(joinbench PRIVATE jb_host)
+
+if(JB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

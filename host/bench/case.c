@@ -1,0 +1,100 @@
+#include "bench/case.h"
+
+#include <string.h>
+
+enum { MOST_CASES = 1 << 16 };
+
+static jb_case case_at(const jb_grid *grid, size_t index) {
+    jb_case c = {.label = grid->label};
+    for (size_t axis = JB_AXES; axis-- > 0;) {
+        const jb_values *const given = &grid->axes[axis];
+        c.values[axis] =
+            given->count ? given->values[index % given->count] : jb_axes[axis].fallback;
+        index /= jb_max(given->count, 1);
+    }
+    return c;
+}
+
+bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error) {
+    size_t count = 1;
+    for (size_t axis = 0; axis < JB_AXES && count <= MOST_CASES; axis++)
+        count *= jb_max(grid->axes[axis].count, 1);
+    if (cases->count + count > MOST_CASES)
+        return JB_FAIL(error, "a sweep may have at most %d cases", MOST_CASES);
+    if (!cases->cases) // untouched pages cost nothing
+        JB_TRY(cases->cases = jb_allocate(&cases->arena, MOST_CASES * sizeof(jb_case), error));
+    for (size_t index = 0; index < count; index++) {
+        jb_case c = case_at(grid, index);
+        if (!jb_on_opencl(&c))
+            c.values[JB_AXIS_PLACEMENT] = jb_axes[JB_AXIS_PLACEMENT].fallback;
+        // That, and flags which override a suite's, can make two cases the same.
+        bool known = false;
+        for (size_t i = 0; i < cases->count && !known; i++)
+            known = jb_cases_share(&cases->cases[i], &c, JB_AXES);
+        if (!known)
+            cases->cases[cases->count++] = c;
+    }
+    return true;
+}
+
+bool jb_single_case(jb_case *single, const jb_grid *grid, const char *command, jb_error *error) {
+    for (size_t axis = 0; axis < JB_AXES; axis++)
+        if (grid->axes[axis].count > 1)
+            return JB_FAIL(error, "%s takes one value for --%s", command, jb_axes[axis].flag);
+    *single = case_at(grid, 0);
+    return true;
+}
+
+bool jb_cases_share(const jb_case *a, const jb_case *b, jb_axis end) {
+    for (size_t axis = end; axis-- > 0;)
+        if (a->values[axis] != b->values[axis])
+            return false;
+    return true;
+}
+
+size_t jb_group_end(const jb_cases *cases, size_t first) {
+    size_t end = first;
+    while (end < cases->count &&
+           jb_cases_share(&cases->cases[first], &cases->cases[end], JB_QUERY_AXES))
+        end++;
+    return end;
+}
+
+jb_workload jb_workload_of(const jb_case *c) {
+    return (jb_workload){
+        .rows = {jb_axis_of(c, JB_AXIS_LEFT_ROWS), jb_axis_of(c, JB_AXIS_RIGHT_ROWS)},
+        .key_type = jb_axis_of(c, JB_AXIS_KEY_TYPE),
+        .key_columns = jb_axis_of(c, JB_AXIS_KEY_COLUMNS),
+        .keys = jb_axis_of(c, JB_AXIS_KEYS),
+        .sorted = jb_axis_of(c, JB_AXIS_ORDER),
+        .zipf = {c->values[JB_AXIS_ZIPF], c->values[JB_AXIS_RIGHT_ZIPF]},
+        .match = c->values[JB_AXIS_MATCH],
+        .dups = jb_axis_of(c, JB_AXIS_DUPS),
+        .nulls = c->values[JB_AXIS_NULLS],
+        .payloads = jb_axis_of(c, JB_AXIS_PAYLOADS),
+        .condition = jb_axis_of(c, JB_AXIS_CONDITION),
+        .seed = jb_axis_of(c, JB_AXIS_SEED),
+    };
+}
+
+jb_request jb_request_of(const jb_case *c) {
+    const size_t build = jb_axis_of(c, JB_AXIS_BUILD);
+    return (jb_request){.method = {.strategy = jb_axis_of(c, JB_AXIS_STRATEGY),
+                                   .filter = jb_axis_of(c, JB_AXIS_FILTER),
+                                   .build = build == JB_BUILD_LEFT ? JB_LEFT : JB_RIGHT},
+                        .any_build = build == JB_BUILD_AUTO};
+}
+
+jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, const char *format) {
+    jb_description d = {""};
+    size_t used = 0;
+    for (jb_axis axis = first; axis < end && used < sizeof d.text; axis++) {
+        const bool always = axis <= JB_AXIS_RIGHT_ROWS || axis == JB_AXIS_TYPE ||
+                            axis == JB_AXIS_BACKEND || axis == JB_AXIS_STRATEGY;
+        if (always || c->values[axis] != jb_axes[axis].fallback)
+            used +=
+                (size_t)snprintf(d.text + used, sizeof d.text - used, format, jb_axes[axis].flag,
+                                 jb_spell_value(axis, c->values[axis]).text);
+    }
+    return d;
+}

@@ -1,0 +1,54 @@
+// A case is one value of every axis; a grid is a list of values for each.
+#pragma once
+
+#include "bench/axes.h"
+#include "plan/execution.h"
+#include "workloads/workload.h"
+
+typedef struct {
+    double values[JB_AXES];
+    const char *label; // its suite's name for it, if any
+} jb_case;
+
+typedef struct {
+    jb_values axes[JB_AXES];
+    const char *label;
+} jb_grid;
+
+// Starts zeroed.
+typedef struct {
+    size_t count;
+    jb_case *cases;
+    jb_arena arena;
+} jb_cases;
+
+// Adds every combination of the grid's values.
+bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error);
+
+// The grid's only case. `command` is named if an axis has several values.
+bool jb_single_case(jb_case *single, const jb_grid *grid, const char *command, jb_error *error);
+
+static inline size_t jb_axis_of(const jb_case *c, jb_axis axis) {
+    return (size_t)c->values[axis];
+}
+
+static inline bool jb_on_opencl(const jb_case *c) {
+    return c->values[JB_AXIS_BACKEND] >= JB_BACKEND_OPENCL;
+}
+
+// Whether two cases agree on the axes before `end`.
+bool jb_cases_share(const jb_case *a, const jb_case *b, jb_axis end);
+
+// Where the cases that share their query with the `first` end.
+size_t jb_group_end(const jb_cases *cases, size_t first);
+
+jb_workload jb_workload_of(const jb_case *c);
+jb_request jb_request_of(const jb_case *c);
+
+typedef struct {
+    char text[512];
+} jb_description;
+
+// The axes from `first` to `end` that are not at their defaults, each as `format` puts its flag and
+// value. The sizes, type, back end and strategy are always there.
+jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, const char *format);

@@ -1,0 +1,171 @@
+#include "bench/display.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20, METHOD_TEXT = 160 };
+
+void jb_print_plainly(FILE *stream, const char *text) {
+    for (; *text; text++)
+        putc(iscntrl((unsigned char)*text) ? ' ' : *text, stream);
+}
+
+static jb_spelling spell_scaled(double value, const char *const *units, size_t unit_count) {
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < unit_count; unit++)
+        value /= 1000;
+    jb_spelling s;
+    snprintf(s.text, sizeof s.text, "%.*f %s", (value < 99.95) + (value < 9.995), value,
+             units[unit]);
+    return s;
+}
+
+jb_spelling jb_spell_quantity(double value) {
+    static const char *const units[] = {"", "k", "M", "G", "T"};
+    return spell_scaled(value, units, JB_COUNT(units));
+}
+
+static jb_spelling spell_seconds(double seconds) {
+    static const char *const units[] = {"us", "ms", "s "};
+    return spell_scaled(seconds * 1e6, units, JB_COUNT(units));
+}
+
+static jb_spelling spell_count(uint64_t count) {
+    char digits[24];
+    jb_spelling s;
+    char *end = s.text;
+    for (int left = snprintf(digits, sizeof digits, "%" PRIu64, count), i = 0; left > 0; i++) {
+        *end++ = digits[i];
+        if (--left && left % 3 == 0)
+            *end++ = ',';
+    }
+    *end = '\0';
+    return s;
+}
+
+void jb_show_heading(const json_t *machine) {
+    const json_t *const topology = json_object_get(machine, "topology");
+    const json_t *const copy =
+        json_object_get(json_object_get(machine, "ceilings"), "copy_bytes_per_second");
+    printf("joinbench %s on %s: %lld cores, copying at %sB/s\n",
+           json_string_value(json_object_get(machine, "version")),
+           json_string_value(json_object_get(topology, "model")),
+           json_integer_value(json_object_get(topology, "cores")),
+           jb_spell_quantity(json_number_value(copy)).text);
+}
+
+jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given) {
+    return jb_describe_case(c, given ? JB_WORKLOAD_AXES : 0, JB_AXES, " --%s %s");
+}
+
+void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
+                    const jb_given_tables *given) {
+    fprintf(stream, "%s%s%s\n", before, jb_case_flags(c, given).text + 1,
+            given ? given->flags : "");
+}
+
+static bool shows_progress(void) {
+    return isatty(STDERR_FILENO);
+}
+
+void jb_show_progress(size_t done, size_t total, const char *doing) {
+    if (!shows_progress())
+        return;
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    char bar[BAR_WIDTH + 1] = "", line[256];
+    memset(bar, '.', BAR_WIDTH);
+    memset(bar, '#', done * BAR_WIDTH / total);
+    snprintf(line, jb_clamp(window.ws_col ? window.ws_col : 80, 2, sizeof line),
+             "[%s] %zu/%zu %.180s", bar, done + 1, total, doing);
+    fprintf(stderr, "\r%s\033[K", line);
+}
+
+void jb_clear_progress(void) {
+    if (shows_progress())
+        fputs("\r\033[K", stderr);
+}
+
+static void show_title(const jb_group *group) {
+    const jb_case *const c = group->measurements[0].of;
+    putchar('\n');
+    if (c->label) {
+        jb_print_plainly(stdout, c->label);
+        fputs(": ", stdout);
+    }
+    printf("%s join, ", jb_spell_value(JB_AXIS_TYPE, c->values[JB_AXIS_TYPE]).text);
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        const jb_axis rows = side == JB_LEFT ? JB_AXIS_LEFT_ROWS : JB_AXIS_RIGHT_ROWS;
+        fputs(side == JB_LEFT ? "" : " x ", stdout);
+        jb_print_plainly(stdout, group->given ? group->given->tables[side].name
+                                              : jb_spell_value(rows, c->values[rows]).text);
+    }
+    printf("%s%s", jb_describe_case(c, JB_AXIS_KEY_TYPE, JB_AXIS_TYPE, ", %s %s").text,
+           jb_describe_case(c, JB_AXIS_OUTPUT, JB_QUERY_AXES, ", %s %s").text);
+    if (group->expected)
+        printf(" -> %s rows", spell_count(group->expected->rows).text);
+    putchar('\n');
+}
+
+// The strategy, and whatever else was asked for that is not the default.
+static size_t spell_method(char text[METHOD_TEXT], const jb_measurement *m) {
+    const jb_case *const c = m->of;
+    const jb_strategy asked = jb_axis_of(c, JB_AXIS_STRATEGY);
+    const bool resolved = asked == JB_STRATEGY_AUTO && m->verdict != JB_SKIPPED;
+    snprintf(text, METHOD_TEXT, "%s%s%.50s%.60s", resolved ? "auto: " : "",
+             jb_strategies[resolved ? m->chosen.strategy : asked].name,
+             jb_describe_case(c, JB_AXIS_FILTER, JB_AXES, ", %s %s").text,
+             jb_describe_case(c, JB_AXIS_PLACEMENT, JB_AXIS_STRATEGY, ", %s %s").text);
+    return strlen(text);
+}
+
+static void show_row(const jb_measurement *m, int method_width, double best_seconds) {
+    char method[METHOD_TEXT];
+    spell_method(method, m);
+    printf("  %-*s  %-8s", method_width, method,
+           m->verdict == JB_SKIPPED
+               ? jb_spell_value(JB_AXIS_BACKEND, m->of->values[JB_AXIS_BACKEND]).text
+               : m->backend.text);
+    if (m->verdict != JB_MEASURED) {
+        fputs(m->verdict == JB_WRONG ? "  WRONG RESULT" : "  skipped: ", stdout);
+        jb_print_plainly(stdout, m->verdict == JB_WRONG ? "" : m->reason);
+        putchar('\n');
+        return;
+    }
+    printf(" %8s %6.1f%% %8s %7s %5.0f%% %7.2fx  yes", spell_seconds(m->median_seconds).text,
+           100 * m->spread, spell_seconds(m->cold_seconds).text,
+           jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
+           100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
+    if (m->chosen.filter != JB_FILTER_NONE)
+        printf("\n    pruned %s rows, with %.2g%% false positives",
+               spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
+    putchar('\n');
+}
+
+void jb_show_group(const jb_group *group) {
+    size_t width = strlen("auto: broadcast-hash");
+    double best = INFINITY;
+    for (const jb_measurement *m = group->measurements; m < group->measurements + group->count;
+         m++) {
+        char method[METHOD_TEXT];
+        width = jb_max(width, spell_method(method, m));
+        if (m->verdict == JB_MEASURED)
+            best = fmin(best, m->median_seconds);
+    }
+    show_title(group);
+    if (isfinite(best))
+        printf("  %-*s  %-8s %8s %7s %8s %7s %6s %8s  validated\n", (int)width, "strategy",
+               "backend", "median", "spread", "cold", "rows/s", "floor", "vs best");
+    for (size_t i = 0; i < group->count; i++)
+        show_row(&group->measurements[i], (int)width, best);
+    fflush(stdout);
+}
+
+void jb_show_totals(const jb_sweep *sweep) {
+    printf("\n%zu validated, %zu wrong, %zu skipped\n", sweep->verdicts[JB_MEASURED],
+           sweep->verdicts[JB_WRONG], sweep->verdicts[JB_SKIPPED]);
+}

@@ -1,0 +1,22 @@
+// What a person sees of a sweep: a progress bar on a terminal, and a table for each group.
+#pragma once
+
+#include "bench/sweep.h"
+
+void jb_show_heading(const json_t *machine);
+void jb_show_progress(size_t done, size_t total, const char *doing);
+void jb_clear_progress(void);
+void jb_show_group(const jb_group *group);
+void jb_show_totals(const jb_sweep *sweep);
+
+// A case's axes as flags, each after a space.
+jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given);
+// A line with all the flags that make `run` repeat a case.
+void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
+                    const jb_given_tables *given);
+
+// Three significant digits and a decimal prefix: "43.1 G".
+jb_spelling jb_spell_quantity(double value);
+
+// Prints text from a file or a flag, with any control character as a space.
+void jb_print_plainly(FILE *stream, const char *text);

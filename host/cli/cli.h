@@ -1,0 +1,62 @@
+// The commands, and the options that they share.
+#pragma once
+
+#include <popt.h>
+
+#include "bench/machine.h"
+#include "table/csv.h"
+
+enum { JB_EXIT_FINE, JB_EXIT_WRONG, JB_EXIT_REFUSED };
+
+// Options other than axes. Each takes one value, or with no `argument`, none.
+typedef enum {
+    JB_OPTION_LEFT,
+    JB_OPTION_RIGHT,
+    JB_OPTION_ON,
+    JB_OPTION_WHERE,
+    JB_OPTION_NO_HEADER,
+    JB_OPTION_DELIMITER,
+    JB_OPTION_NULL,
+    JB_OPTION_TEXT,
+    JB_OPTION_REPETITIONS,
+    JB_OPTION_MAX_PAIRS,
+    JB_OPTION_LIST,
+    JB_OPTION_OUT,
+    JB_OPTION_OVERWRITE,
+    JB_OPTIONS
+} jb_option;
+
+// Sets of options or axes: those from `first` to `last`.
+#define JB_RANGE(first, last) ((UINT32_C(2) << (last)) - (UINT32_C(1) << (first)))
+#define JB_ONLY(one) JB_RANGE(one, one)
+
+// A parsed command line. Starts zeroed.
+typedef struct {
+    const char *options[JB_OPTIONS]; // NULL when not given
+    const char **text_columns;       // every --text; ends with NULL
+    jb_grid grid;
+    size_t operand_count;
+    const char *operands[2];
+    jb_machine machine;
+    bool wrong; // set by a command that met a wrong result
+    jb_arena arena;
+} jb_invocation;
+
+typedef struct {
+    const char *name, *usage, *summary;
+    size_t fewest_operands, most_operands;
+    uint32_t options, axes;
+    bool (*run)(jb_invocation *invocation, jb_error *error);
+} jb_command;
+
+extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
+    jb_info_command;
+
+// options.c. After --help it prints the help and sets `helped`.
+bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,
+                      const char **argv, bool *helped, jb_error *error);
+const char *jb_option_flag(jb_option option);
+
+// tables.c: reads two tables with the invocation's CSV options. Release them whatever it returns.
+bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_invocation *invocation,
+                    jb_error *error);

@@ -1,0 +1,52 @@
+#include "cli/cli.h"
+#include "runtime/file.h"
+#include "table/npy.h"
+
+static bool write_tables(jb_table tables[2], const jb_workload *workload, jb_invocation *in,
+                         jb_pool *pool, jb_error *error) {
+    const char *folders[2];
+    for (size_t side = 0; side < 2; side++) {
+        folders[side] = jb_format(&in->arena, error, "%s/%s", in->options[JB_OPTION_OUT],
+                                  side == JB_LEFT ? "left" : "right");
+        JB_TRY(folders[side] && jb_make_empty_folder(folders[side], error));
+    }
+    JB_TRY(jb_generate(tables, workload, pool, error));
+    for (size_t side = 0; side < 2; side++) {
+        jb_rows rows;
+        JB_TRY(jb_rows_of_table(&rows, &tables[side], error) &&
+               jb_npy_write(folders[side], &rows, error));
+    }
+    const char *const condition = jb_workload_condition(workload, &in->arena, error);
+    JB_TRY(condition);
+    printf("wrote %s and %s, to be joined on: %s\n", folders[JB_LEFT], folders[JB_RIGHT],
+           condition);
+    return true;
+}
+
+static bool generate(jb_invocation *in, jb_error *error) {
+    jb_case c;
+    jb_backend backend;
+    if (!in->options[JB_OPTION_OUT] || !*in->options[JB_OPTION_OUT])
+        return JB_FAIL(error, "generate needs a folder to write to: -o DIR");
+    JB_TRY(jb_single_case(&c, &in->grid, "generate", error) &&
+           jb_backend_of(&in->machine, &c, &backend, error));
+    const jb_workload workload = jb_workload_of(&c);
+    const size_t bytes = jb_workload_bytes(&workload), memory = in->machine.topology.memory_bytes;
+    if (bytes > memory)
+        return JB_FAIL(error, "the tables need %.1f GB of memory, and there is %.1f GB",
+                       (double)bytes / 1e9, (double)memory / 1e9);
+    jb_table tables[2] = {0};
+    const bool written = write_tables(tables, &workload, in, backend.pool, error);
+    jb_table_release(&tables[JB_LEFT]);
+    jb_table_release(&tables[JB_RIGHT]);
+    return written;
+}
+
+const jb_command jb_generate_command = {
+    .name = "generate",
+    .usage = "generate [WORKLOAD AXES] -o DIR",
+    .summary = "Write a workload's tables to DIR/left/ and DIR/right/, as .npy files.",
+    .options = JB_ONLY(JB_OPTION_OUT),
+    .axes = JB_RANGE(0, JB_WORKLOAD_AXES - 1) | JB_RANGE(JB_AXIS_THREADS, JB_AXIS_PIN),
+    .run = generate,
+};

@@ -1,0 +1,134 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const struct {
+    const char *flag, *argument, *help;
+    char letter;
+} options[JB_OPTIONS] = {
+    [JB_OPTION_LEFT] = {"left", "TABLE",
+                        "your own left table: a CSV file or a folder of .npy files", 0},
+    [JB_OPTION_RIGHT] = {"right", "TABLE", "your own right table", 0},
+    [JB_OPTION_ON] = {"on", "COND",
+                      "column names (id), or comparisons (l.a = r.b and l.c < r.d + 5)", 0},
+    [JB_OPTION_WHERE] = {"where", "COND", "comparisons that output rows must satisfy", 0},
+    [JB_OPTION_NO_HEADER] = {"no-header", NULL, "CSV files have no header: columns are c1, c2, ...",
+                             0},
+    [JB_OPTION_DELIMITER] = {"delimiter", "CHAR",
+                             "of CSV files (default: , ; tab or |, by the first line)", 0},
+    [JB_OPTION_NULL] = {"null", "TEXT", "read as NULL, besides an empty field and \\N", 0},
+    [JB_OPTION_TEXT] = {"text", "COLUMN",
+                        "read a CSV column as text, never as numbers (repeatable)", 0},
+    [JB_OPTION_REPETITIONS] = {"repetitions", "N",
+                               "timed runs of each case (default: 5, more for short cases)", 0},
+    [JB_OPTION_MAX_PAIRS] =
+        {"max-pairs", "N",
+         "skip cases that compare more pairs, or give over N/16 rows (default: 64G)", 0},
+    [JB_OPTION_LIST] = {"list", NULL, "print each case's label and flags, and run nothing", 0},
+    [JB_OPTION_OUT] = {"out", "PATH", "where to write", 'o'},
+    [JB_OPTION_OVERWRITE] = {"overwrite", NULL, "replace the result file if it exists", 0},
+};
+
+// What popt returns for each entry.
+enum { CODE_HELP = 1, CODE_OPTION, CODE_AXIS = CODE_OPTION + JB_OPTIONS };
+
+const char *jb_option_flag(jb_option option) {
+    return options[option].flag;
+}
+
+static struct poptOption axis_entry(jb_axis axis, jb_arena *arena, jb_error *error) {
+    const jb_axis_info *const info = &jb_axes[axis];
+    char names[256];
+    jb_list_names(names, sizeof names, axis);
+    const char *const help = *names ? jb_format(arena, error, "%s: %s", info->help, names)
+                             : info->fallback < info->low
+                                 ? info->help
+                                 : jb_format(arena, error, "%s (default: %s)", info->help,
+                                             jb_spell_value(axis, info->fallback).text);
+    return (struct poptOption){.longName = info->flag,
+                               .argInfo = POPT_ARG_STRING,
+                               .val = CODE_AXIS + (int)axis,
+                               .descrip = help,
+                               .argDescrip = *names ? "NAME" : "N"};
+}
+
+static bool fill_entries(struct poptOption *entry, const jb_command *command, jb_arena *arena,
+                         jb_error *error) {
+    for (jb_option i = 0; i < JB_OPTIONS; i++)
+        if (command->options & JB_ONLY(i))
+            *entry++ = (struct poptOption){.longName = options[i].flag,
+                                           .shortName = options[i].letter,
+                                           .argInfo = options[i].argument ? POPT_ARG_STRING
+                                                                          : POPT_ARG_NONE,
+                                           .val = CODE_OPTION + (int)i,
+                                           .descrip = options[i].help,
+                                           .argDescrip = options[i].argument};
+    for (jb_axis axis = 0; axis < JB_AXES; axis++)
+        if (command->axes & JB_ONLY(axis))
+            *entry++ = axis_entry(axis, arena, error);
+    *entry = (struct poptOption){"help", 'h', POPT_ARG_NONE, NULL, CODE_HELP, "show this", NULL};
+    return !jb_failed(error);
+}
+
+static bool take_value(jb_invocation *in, int code, const char *given, jb_error *error) {
+    const char *const value = jb_format(&in->arena, error, "%s", given ? given : "");
+    JB_TRY(value);
+    if (code >= CODE_AXIS) {
+        const jb_axis axis = (jb_axis)(code - CODE_AXIS);
+        const char *const origin = jb_format(&in->arena, error, "--%s", jb_axes[axis].flag);
+        return origin &&
+               jb_parse_values(&in->grid.axes[axis], axis, value, origin, &in->arena, error);
+    }
+    const jb_option option = (jb_option)(code - CODE_OPTION);
+    if (option == JB_OPTION_TEXT) {
+        const char **end = in->text_columns;
+        while (*end)
+            end++;
+        *end = value;
+    } else if (in->options[option] && given) {
+        return JB_FAIL(error, "--%s is given twice", options[option].flag);
+    }
+    in->options[option] = value;
+    return true;
+}
+
+static bool read_arguments(jb_invocation *in, const jb_command *command, poptContext context,
+                           bool *helped, jb_error *error) {
+    int code;
+    while ((code = poptGetNextOpt(context)) > CODE_HELP) {
+        char *const value = poptGetOptArg(context);
+        const bool taken = take_value(in, code, value, error);
+        free(value);
+        JB_TRY(taken);
+    }
+    if ((*helped = code == CODE_HELP)) {
+        printf("%s\n\n", command->summary);
+        poptPrintHelp(context, stdout, 0);
+        return true;
+    }
+    if (code != -1)
+        return JB_FAIL(error, "%s: %s; see `joinbench %s --help`",
+                       poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(code),
+                       command->name);
+    for (const char *operand; (operand = poptGetArg(context));) {
+        if (in->operand_count == command->most_operands)
+            return JB_FAIL(error, "unexpected '%s'; usage: joinbench %s", operand, command->usage);
+        JB_TRY(in->operands[in->operand_count++] = jb_format(&in->arena, error, "%s", operand));
+    }
+    return in->operand_count >= command->fewest_operands ||
+           JB_FAIL(error, "usage: joinbench %s", command->usage);
+}
+
+bool jb_parse_options(jb_invocation *in, const jb_command *command, int argc, const char **argv,
+                      bool *helped, jb_error *error) {
+    struct poptOption entries[JB_OPTIONS + JB_AXES + 2] = {POPT_TABLEEND};
+    JB_TRY(fill_entries(entries, command, &in->arena, error));
+    JB_TRY(in->text_columns = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
+    argv[0] = "joinbench";
+    poptContext context = poptGetContext(NULL, argc, argv, entries, POPT_CONTEXT_NO_EXEC);
+    poptSetOtherOptionHelp(context, command->usage);
+    const bool read = read_arguments(in, command, context, helped, error);
+    poptFreeContext(context);
+    return read;
+}

@@ -1,0 +1,108 @@
+#include "join/cpu/index.h"
+
+#include "join/cpu/emit.h"
+#include "kernels/cpu/mask.h"
+
+// Added to the mark of a long run's first row once all its rows are matched.
+enum { MARK_RUN_SETTLED = 4 };
+
+jb_find jb_index_need(const jb_job *job) {
+    return jb_emits_singles(&job->wanted, job->build) ? JB_FIND_SLOTS
+           : job->wanted.pairs                        ? JB_FIND_VALUES
+                                                      : JB_FIND_HITS;
+}
+
+static void pair_with_long_run(jb_worker *worker, const void *probe_word, const void *run,
+                               size_t length) {
+    const jb_job *const job = worker->job;
+    if (!jb_one_match_settles(job, job->build)) {
+        jb_emit_run(worker, probe_word, run, length);
+        return;
+    }
+    uint8_t *const marks = job->row_marks[job->build];
+    uint8_t *const first_mark = &marks[jb_number_at(job, run, 0)];
+    if (__atomic_load_n(first_mark, __ATOMIC_RELAXED) & MARK_RUN_SETTLED)
+        return;
+    jb_emit_run(worker, probe_word, run, length);
+    for (size_t i = 0; i < length; i++)
+        if (!jb_is_matched(marks, jb_number_at(job, run, i)))
+            return;
+    __atomic_store_n(first_mark, JB_MARK_MATCHED | MARK_RUN_SETTLED, __ATOMIC_RELAXED);
+}
+
+// Emits the build rows that slot values stand for: each with its probe row, or with none, alone.
+static void emit_values(jb_worker *worker, const jb_index *index, const void *probe,
+                        const void *values, size_t count) {
+    const jb_job *const job = worker->job;
+    for (size_t done = 0, step; done < count; done += step) {
+        const void *probe_words = jb_word_at(job, probe ? probe : values, done);
+        const void *build_words = jb_word_at(job, values, done);
+        size_t rows = step = count - done;
+        jb_words room[2];
+        if (index->runs) {
+            rows = job->kernels->expand(&room[0], &room[1], probe_words, build_words, &step,
+                                        index->runs);
+            if (step == 0) {
+                const size_t offset = jb_number_at(job, build_words, 0);
+                build_words = jb_word_at(job, index->runs, offset + 1);
+                rows = jb_number_at(job, index->runs, offset);
+            } else {
+                probe_words = &room[0];
+                build_words = &room[1];
+            }
+        }
+        if (!probe)
+            for (size_t first = 0; first < rows; first += JB_BATCH)
+                jb_emit_singles(worker, job->build, jb_word_at(job, build_words, first),
+                                jb_min(rows - first, JB_BATCH));
+        else if (step)
+            jb_emit_pairs(worker, probe_words, build_words, rows);
+        else
+            pair_with_long_run(worker, probe_words, build_words, rows);
+        step += !step;
+    }
+}
+
+void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
+              const jb_found *found) {
+    const jb_job *const job = worker->job;
+    const size_t count = batch->count, hits = jb_mask_count(&found->hits);
+    if (index->marks) {
+        uint8_t *const marks = index->marks;
+        JB_FOR_EACH_ROW (row, &found->hits)
+            __atomic_store_n(&marks[found->slots[row]], JB_MARK_MATCHED, __ATOMIC_RELAXED);
+    }
+    if (job->wanted.matched[job->probe])
+        jb_emit_selected(worker, job->probe, batch->carried, &found->hits, count);
+    if (job->wanted.unmatched[job->probe]) {
+        const jb_mask misses = jb_mask_not(&found->hits, count);
+        jb_emit_selected(worker, job->probe, batch->carried, &misses, count);
+    }
+    if (!job->wanted.pairs)
+        return;
+    if (hits == count) {
+        emit_values(worker, index, batch->carried, &found->values, count);
+        return;
+    }
+    jb_words probe, values;
+    job->kernels->compress(&probe, batch->carried, &found->hits, count);
+    job->kernels->compress(&values, &found->values, &found->hits, count);
+    emit_values(worker, index, &probe, &values, hits);
+}
+
+void jb_emit_marked_slots(jb_worker *worker, const jb_index *index, size_t begin, size_t end) {
+    const jb_job *const job = worker->job;
+    const uint8_t wanted = jb_emitted_mark(&job->wanted, job->build);
+    for (size_t first = begin; index->marks && first < end; first += JB_BATCH) {
+        const size_t count = jb_min(end - first, JB_BATCH);
+        const jb_mask mask = jb_mask_of_bytes(index->marks + first, count, wanted);
+        jb_words all, selected;
+        const void *values = &all;
+        if (index->table.buckets)
+            job->kernels->table_values(&index->table, first, count, &all);
+        else
+            values = jb_word_at(job, index->sorted.values, first);
+        emit_values(worker, index, NULL, &selected,
+                    job->kernels->compress(&selected, values, &mask, count));
+    }
+}

@@ -1,0 +1,168 @@
+#include "join/cpu/read.h"
+
+#include <string.h>
+
+#include "join/cpu/emit.h"
+#include "join/cpu/filter.h"
+#include "kernels/cpu/mask.h"
+
+jb_piece jb_take(jb_piece *piece, size_t rows) {
+    jb_piece front = *piece;
+    front.rows = jb_min(rows, piece->rows);
+    piece->rows -= front.rows;
+    piece->first += front.rows;
+    while (!piece->input && piece->rows && piece->first >= piece->block->count) {
+        piece->first -= piece->block->count;
+        piece->block = piece->block->next;
+    }
+    return front;
+}
+
+// A column's own memory where it has the right width and is not near its end; else a copy.
+static const void *load_words(const jb_job *job, const jb_input *input, jb_array array,
+                              size_t first, size_t count, jb_words *room) {
+    const jb_kernels *const kernels = job->kernels;
+    if (!array.values) {
+        kernels->sequence(room, first, count);
+        return room;
+    }
+    const void *const values = (const char *)array.values + first * array.width;
+    if (array.width < kernels->width)
+        kernels->widen(room, values, count);
+    else if (first + count + JB_OVERRUN > input->rows)
+        memcpy(room, values, count * array.width);
+    else
+        return values;
+    return room;
+}
+
+static jb_batch load_batch(const jb_job *job, const jb_input *input, size_t first, size_t count,
+                           jb_words room[2]) {
+    jb_batch batch = {.count = count};
+    const jb_array arrays[] = {input->keys, input->carried};
+    batch.keys = load_words(job, input, arrays[0], first, count, &room[0]);
+    batch.carried = load_words(job, input, arrays[1], first, count, &room[1]);
+    for (size_t i = 0; i < 2; i++)
+        batch.ahead[i] = arrays[i].values
+                             ? (const char *)arrays[i].values + (first + count) * arrays[i].width
+                             : (const char *)&room[i];
+    return batch;
+}
+
+// The rows of a batch that go on to the strategy. The others are emitted if the type keeps them.
+static jb_mask select_active(jb_worker *worker, const jb_piece *piece, const jb_batch *batch) {
+    const jb_input *const input = piece->input;
+    const size_t count = batch->count;
+    const jb_mask kept =
+        jb_mask_of_bytes(input->kept ? input->kept + piece->first : NULL, count, 1);
+    jb_mask active =
+        jb_mask_of_bytes(input->active ? input->active + piece->first : NULL, count, 1);
+    jb_mask_and(&active, &kept);
+    if (input->filter) {
+        const size_t before = jb_mask_count(&active);
+        const jb_mask passed = jb_apply_filter(worker->job, input->filter, batch);
+        jb_mask_and(&active, &passed);
+        worker->pruned_rows += piece->quiet ? 0 : before - jb_mask_count(&active);
+    }
+    if (!piece->quiet && worker->job->wanted.unmatched[input->side]) {
+        jb_mask skipped = jb_mask_not(&active, count);
+        jb_mask_and(&skipped, &kept);
+        jb_emit_selected(worker, input->side, batch->carried, &skipped, count);
+    }
+    return active;
+}
+
+// Collects the active rows into full batches, so that the strategy's cost follows their number.
+static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *consume,
+                             void *context) {
+    const jb_job *const job = worker->job;
+    const size_t width = job->kernels->width;
+    _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[sizeof keys];
+    size_t held = 0;
+    while (rest.rows) {
+        const jb_piece piece = jb_take(&rest, JB_BATCH);
+        jb_words room[2];
+        const jb_batch batch = load_batch(job, piece.input, piece.first, piece.rows, room);
+        const jb_mask active = select_active(worker, &piece, &batch);
+        job->kernels->compress(keys + held * width, batch.keys, &active, batch.count);
+        held += job->kernels->compress(carried + held * width, batch.carried, &active, batch.count);
+        while (held >= JB_BATCH || (held && !rest.rows)) {
+            const size_t count = jb_min(held, JB_BATCH);
+            consume(worker, &(jb_batch){keys, carried, count, {batch.ahead[0], batch.ahead[1]}},
+                    context);
+            held -= count;
+            memcpy(keys, keys + count * width, held * width);
+            memcpy(carried, carried + count * width, held * width);
+        }
+    }
+}
+
+static void read_columns(jb_worker *worker, jb_piece rest, jb_batch_fn *consume, void *context) {
+    while (rest.rows) {
+        const jb_piece piece = jb_take(&rest, JB_BATCH);
+        jb_words room[2];
+        const jb_batch batch = load_batch(worker->job, piece.input, piece.first, piece.rows, room);
+        consume(worker, &batch, context);
+    }
+}
+
+// `after` is where the tuples that will be read next lie.
+static void read_tuples(jb_worker *worker, const char *tuples, size_t count, const char *after,
+                        jb_batch_fn *consume, void *context) {
+    const jb_kernels *const kernels = worker->job->kernels;
+    const size_t batch_bytes = JB_BATCH * (2 * kernels->width);
+    for (size_t done = 0; done < count; done += JB_BATCH, tuples += batch_bytes) {
+        const size_t rows = jb_min(count - done, JB_BATCH);
+        const char *const ahead = done + rows < count ? tuples + batch_bytes : after;
+        jb_words keys, carried;
+        kernels->unzip(&keys, &carried, tuples, rows);
+        consume(worker, &(jb_batch){&keys, &carried, rows, {ahead, ahead + rows * kernels->width}},
+                context);
+    }
+}
+
+void jb_read_tuples(jb_worker *worker, const void *tuples, size_t count, jb_batch_fn *consume,
+                    void *context) {
+    read_tuples(worker, tuples, count, tuples, consume, context);
+}
+
+static void read_blocks(jb_worker *worker, jb_piece rest, jb_batch_fn *consume, void *context) {
+    while (rest.rows) {
+        const jb_block *const block = rest.block, *const next = block->next ? block->next : block;
+        __builtin_prefetch(next);
+        const size_t rows = jb_min(block->count - rest.first, rest.rows);
+        read_tuples(worker, jb_word_at(worker->job, block->tuples, 2 * rest.first), rows,
+                    next->tuples, consume, context);
+        rest = (jb_piece){.block = next, .rows = rest.rows - rows};
+    }
+}
+
+void jb_read(jb_worker *worker, jb_piece piece, jb_batch_fn *consume, void *context) {
+    if (!piece.input)
+        read_blocks(worker, piece, consume, context);
+    else if (piece.input->active || piece.input->kept || piece.input->filter)
+        read_selectively(worker, piece, consume, context);
+    else
+        read_columns(worker, piece, consume, context);
+}
+
+typedef struct {
+    jb_job *job;
+    jb_piece piece;
+    jb_batch_fn *consume;
+    void *context;
+} reading;
+
+static void read_morsel(void *context, size_t begin, size_t end, size_t worker) {
+    const reading *const r = context;
+    jb_piece morsel = r->piece;
+    morsel.first += begin;
+    morsel.rows = end - begin;
+    if (!jb_failed(r->job->error))
+        jb_read(&r->job->workers[worker], morsel, r->consume, r->context);
+}
+
+void jb_read_parallel(jb_job *job, jb_piece piece, jb_batch_fn *consume, void *context) {
+    jb_parallel(job->pool, piece.rows, JB_MORSEL_ROWS, read_morsel,
+                &(reading){job, piece, consume, context});
+}

@@ -1,0 +1,28 @@
+// Sharing indexes and probe rows out among the threads.
+#pragma once
+
+#include "join/cpu/index.h"
+
+typedef void jb_probe_fn(jb_worker *worker, const jb_index *index, jb_piece rows);
+
+// An index with the rows that probe it.
+typedef struct {
+    jb_index index;
+    jb_piece probe;
+} jb_pairing;
+
+// All threads probe the indexes in morsels, and then emit their marked rows.
+void jb_probe_shared(jb_job *job, const jb_pairing *pairings, size_t count, jb_probe_fn *probe);
+
+typedef struct {
+    size_t count;
+    const jb_piece *build, *probe;
+    // `usual_rows` is the size of a build partition that holds no hot key.
+    bool (*make_index)(jb_worker *worker, jb_piece rows, size_t usual_rows, jb_index *index);
+    jb_probe_fn *probe_index;
+    jb_phase index_phase;
+} jb_partitioned;
+
+// Joins each pair of partitions on one thread, in its cache. A pair that would hold that thread up,
+// through its probe rows or through long runs of equal keys, is probed by all.
+void jb_join_partitions(jb_job *job, const jb_partitioned *partitions);

@@ -1,0 +1,166 @@
+#include "join/cpu/sink.h"
+
+#include <string.h>
+
+#include "join/cpu/job.h"
+#include "kernels/cpu/mask.h"
+#include "table/evaluate.h"
+
+_Static_assert((int)JB_BATCH <= (int)JB_EVALUATED_ROWS, "a batch is evaluated at once");
+
+// A stream's chunks grow from the first size to the last, so that little of the final one is
+// wasted.
+enum { FIRST_CHUNK_ROWS = 1 << 12, LAST_CHUNK_ROWS = 1 << 18, CHUNK_GROWTH = 4 };
+
+size_t jb_select_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
+                      size_t count, jb_words room[2]) {
+    uint32_t lists[2][JB_BATCH];
+    jb_row_set rows[2];
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        rows[side] = (jb_row_set){.list = lists[side], .padding = !words[side]};
+        if (words[side])
+            job->kernels->narrow(lists[side], words[side], count);
+    }
+    uint8_t holds[JB_BATCH];
+    memset(holds, 1, count);
+    jb_evaluate(condition, rows, count, holds);
+    const jb_mask selected = jb_mask_of_bytes(holds, count, 1);
+    const size_t selected_count = jb_mask_count(&selected);
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT && selected_count < count; side++)
+        if (words[side]) {
+            job->kernels->compress(&room[side], words[side], &selected, count);
+            words[side] = &room[side];
+        }
+    return selected_count;
+}
+
+// One output column's values for a batch, and in `valid` their flags if the source has NULLs.
+static const void *column_values(const jb_job *job, const jb_column *source, jb_side side,
+                                 const void *words, size_t count, jb_words room[2],
+                                 uint8_t *valid) {
+    const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
+    const bool carried = source == job->inputs[side].payload || source->kind == JB_ROW_NUMBER;
+    if (carried && kernels == job->kernels)
+        return words;
+    uint32_t *const narrowed = (uint32_t *)room[0].words;
+    job->kernels->narrow(narrowed, words, count);
+    if (carried)
+        return narrowed;
+    kernels->gather(&room[1], source->values, narrowed, count);
+    for (size_t i = 0; source->valid && i < count; i++)
+        valid[i] = source->valid[narrowed[i]];
+    return &room[1];
+}
+
+static uint64_t sum_values(const jb_kernels *kernels, const void *values, const uint8_t *valid,
+                           size_t count) {
+    if (!valid)
+        return kernels->sum(values, count);
+    jb_words present;
+    const jb_mask mask = jb_mask_of_bytes(valid, count, 1);
+    return kernels->sum(&present, kernels->compress(&present, values, &mask, count));
+}
+
+// Adds up to a batch of rows to the chunk, or with no chunk to the sums.
+static void write_batch(jb_worker *worker, jb_chunk *chunk, const void *const words[2],
+                        size_t count) {
+    const jb_job *const job = worker->job;
+    for (size_t i = 0; i < job->query->column_count; i++) {
+        const jb_output_column *const output = &job->query->columns[i];
+        const jb_side side = jb_source_side(output, words[JB_LEFT], words[JB_RIGHT]);
+        if (side == JB_CONSTANT)
+            continue;
+        const jb_column *const source = output->sources[side];
+        const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
+        jb_words room[2];
+        uint8_t flags[JB_BATCH];
+        uint8_t *const valid =
+            chunk && source->valid ? chunk->columns[i].valid + chunk->rows : flags;
+        const void *const values =
+            column_values(job, source, side, words[side], count, room, valid);
+        if (chunk)
+            kernels->stream((char *)chunk->columns[i].values + chunk->rows * kernels->width, values,
+                            count);
+        else
+            worker->sink.sums[i] +=
+                sum_values(kernels, values, source->valid ? valid : NULL, count);
+    }
+    if (chunk)
+        chunk->rows += count;
+    worker->sink.rows += count;
+}
+
+// Makes sure that the stream has somewhere to put a batch.
+static bool make_room(jb_worker *worker, size_t shape) {
+    jb_job *const job = worker->job;
+    jb_sink *const sink = &worker->sink;
+    if (job->query->output == JB_OUTPUT_SUM) {
+        if (!sink->sums)
+            sink->sums = jb_allocate_zeroed(
+                &job->arena, job->query->column_count * sizeof *sink->sums, job->error);
+        return sink->sums;
+    }
+    jb_chunk **const chunk = &sink->streams[shape].chunk;
+    size_t *const capacity = &sink->streams[shape].capacity;
+    if (*chunk && (*chunk)->rows + JB_BATCH <= *capacity)
+        return true;
+    JB_TRY(!jb_failed(job->error));
+    *capacity = jb_clamp(*capacity * CHUNK_GROWTH, FIRST_CHUNK_ROWS, LAST_CHUNK_ROWS);
+    *chunk = jb_result_add_chunk(job->result, job->query, shape != JB_RIGHT, shape != JB_LEFT,
+                                 *capacity, job->error);
+    return *chunk;
+}
+
+static void write_rows(jb_worker *worker, size_t shape, const void *const words[2], size_t count) {
+    if (make_room(worker, shape))
+        write_batch(worker, worker->sink.streams[shape].chunk, words, count);
+}
+
+// Writes the first `count` staged rows, and moves the rest to the front.
+static void write_staged(jb_worker *worker, size_t shape, size_t count) {
+    jb_sink *const sink = &worker->sink;
+    const size_t width = worker->job->kernels->width;
+    const void *const words[] = {shape == JB_RIGHT ? NULL : sink->staged[shape][JB_LEFT],
+                                 shape == JB_LEFT ? NULL : sink->staged[shape][JB_RIGHT]};
+    write_rows(worker, shape, words, count);
+    const size_t rest = sink->streams[shape].staged_rows -= count;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        if (words[side])
+            memcpy(sink->staged[shape][side], (const char *)words[side] + count * width,
+                   rest * width);
+}
+
+void jb_sink_put(jb_worker *worker, const void *const words[2], size_t count) {
+    const jb_job *const job = worker->job;
+    const size_t shape = !words[JB_RIGHT] ? JB_LEFT : !words[JB_LEFT] ? JB_RIGHT : JB_SHAPE_PAIR;
+    const void *kept[] = {words[JB_LEFT], words[JB_RIGHT]};
+    jb_words room[2];
+    if (job->terms.where.count)
+        count = jb_select_rows(job, &job->terms.where, kept, count, room);
+
+    // Row order is free, so whole lines go straight out, and only the odd rows wait.
+    const size_t direct = count >= JB_BATCH / 4 ? count - count % JB_LINE_ROWS : 0;
+    if (direct)
+        write_rows(worker, shape, kept, direct);
+    if (direct == count)
+        return;
+    const size_t width = job->kernels->width;
+    size_t *const staged_rows = &worker->sink.streams[shape].staged_rows;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        if (kept[side])
+            memcpy((char *)worker->sink.staged[shape][side] + *staged_rows * width,
+                   (const char *)kept[side] + direct * width, (count - direct) * width);
+    if ((*staged_rows += count - direct) >= JB_BATCH)
+        write_staged(worker, shape, JB_BATCH);
+}
+
+void jb_sink_finish(jb_worker *worker) {
+    jb_sink *const sink = &worker->sink;
+    jb_result *const result = worker->job->result;
+    for (size_t shape = 0; shape < JB_SHAPES; shape++)
+        if (sink->streams[shape].staged_rows)
+            write_staged(worker, shape, sink->streams[shape].staged_rows);
+    result->rows += sink->rows;
+    for (size_t i = 0; sink->sums && i < result->column_count; i++)
+        result->sums[i] += sink->sums[i];
+}

@@ -1,0 +1,64 @@
+// How a join runs, and what is measured while it does.
+#pragma once
+
+#include "join/terms.h"
+#include "runtime/basics.h"
+
+typedef enum {
+    JB_STRATEGY_AUTO,
+    JB_BROADCAST_HASH,
+    JB_SHUFFLE_HASH,
+    JB_SORT_MERGE,
+    JB_NESTED_LOOP,
+    JB_CARTESIAN,
+    JB_STRATEGIES
+} jb_strategy;
+
+typedef struct {
+    const char *name;
+    bool needs_key;  // it is an equi-join, and takes runtime filters
+    bool pairs_only; // it runs inner and cross joins only
+} jb_strategy_info;
+
+extern const jb_strategy_info jb_strategies[JB_STRATEGIES];
+
+typedef enum { JB_FILTER_NONE, JB_FILTER_BLOOM, JB_FILTER_SEMI_JOIN, JB_FILTERS } jb_filter;
+
+// The build side is the one that is indexed or held whole, and that makes the runtime filter.
+typedef struct {
+    jb_strategy strategy;
+    jb_filter filter;
+    jb_side build;
+} jb_method;
+
+// Why the strategy and filter cannot run the query, or NULL if they can.
+const char *jb_method_obstacle(const jb_method *method, const jb_query *query);
+
+typedef enum {
+    JB_PHASE_UPLOAD,
+    JB_PHASE_PREPARE, // one-sided terms and key words
+    JB_PHASE_FILTER,  // making the runtime filter; applying it is part of the next read
+    JB_PHASE_PARTITION,
+    JB_PHASE_SORT,
+    JB_PHASE_BUILD,
+    JB_PHASE_PROBE, // or merging, or looping; with the residual and the output
+    JB_PHASE_FINISH,
+    JB_PHASE_DOWNLOAD,
+    JB_PHASES
+} jb_phase;
+
+extern const char *const jb_phase_names[JB_PHASES];
+
+typedef struct {
+    double seconds[JB_PHASES];
+    double mark;          // when the last phase ended
+    size_t working_bytes; // at their peak, beyond the input and the output
+    size_t pruned_rows;   // that the runtime filter kept from the strategy
+} jb_profile;
+
+// Counts the time since the last phase ended towards this one.
+static inline void jb_end_phase(jb_profile *profile, jb_phase phase) {
+    const double now = jb_now();
+    profile->seconds[phase] += now - profile->mark;
+    profile->mark = now;
+}

@@ -1,0 +1,53 @@
+#include "join/terms.h"
+
+static jb_condition *place_on_term(jb_terms *terms, const jb_term *term) {
+    if (jb_term_spans(term))
+        return jb_term_is_key(term) ? &terms->keys : &terms->residual;
+    return &terms->filters[jb_term_names(term, JB_RIGHT)];
+}
+
+static jb_condition *place_where_term(jb_terms *terms, const jb_term *term, const jb_emits *emits) {
+    if (!emits->unmatched[JB_LEFT] && !emits->unmatched[JB_RIGHT])
+        return place_on_term(terms, term);
+    const jb_side side = jb_term_names(term, JB_RIGHT) ? JB_RIGHT : JB_LEFT;
+    return jb_term_spans(term) || emits->unmatched[jb_other(side)] ? &terms->where
+                                                                   : &terms->drops[side];
+}
+
+static void append(jb_condition *condition, jb_term term) {
+    condition->terms[condition->count++] = term;
+}
+
+void jb_place_terms(jb_terms *terms, const jb_query *query) {
+    terms->keys.count = terms->residual.count = terms->where.count = 0;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        terms->filters[side].count = terms->drops[side].count = 0;
+    for (size_t i = 0; i < query->on.count; i++)
+        append(place_on_term(terms, &query->on.terms[i]), query->on.terms[i]);
+    for (size_t i = 0; i < query->where.count; i++)
+        append(place_where_term(terms, &query->where.terms[i], &jb_types[query->type].emits),
+               query->where.terms[i]);
+}
+
+void jb_place_null_awareness(jb_terms *terms, const jb_query *query) {
+    const size_t right_rows = query->tables[JB_RIGHT]->rows;
+    if (!jb_types[query->type].null_aware || right_rows == 0)
+        return;
+    const jb_operand *const keys = query->on.terms[0].operands;
+    // Against a NULL no key is known to be absent, so keep the rows whose key is below itself.
+    const bool unknown = jb_has_nulls(keys[JB_RIGHT].column, right_rows);
+    if (unknown || keys[JB_LEFT].column->valid)
+        append(&terms->drops[JB_LEFT], (jb_term){unknown ? JB_LESS : JB_IS_NOT_NULL,
+                                                 JB_INT64,
+                                                 {keys[JB_LEFT], keys[JB_LEFT]}});
+}
+
+jb_cargo jb_cargo_of(const jb_query *query, jb_side side) {
+    size_t count = 0;
+    const jb_column *last = NULL;
+    for (size_t i = 0; i < query->column_count; i++)
+        if (query->columns[i].sources[side])
+            last = query->columns[i].sources[side], count++;
+    const bool payload = count == 1 && !last->valid && last->kind != JB_ROW_NUMBER;
+    return (jb_cargo){count > 0, payload ? last : NULL};
+}

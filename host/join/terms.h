@@ -1,0 +1,28 @@
+// Where each term of ON and WHERE is applied, and what each side carries through the join.
+#pragma once
+
+#include "join/types.h"
+
+typedef struct {
+    jb_condition keys;     // equalities between the sides
+    jb_condition residual; // the other comparisons between the sides
+    // One-sided ON terms. A row that fails them skips the strategy and counts as unmatched, which
+    // is right for every type.
+    jb_condition filters[2];
+    // WHERE terms on a side that is never padded. A row that fails them is dropped beforehand.
+    jb_condition drops[2];
+    jb_condition where; // the rest of WHERE, applied after padding
+} jb_terms;
+
+void jb_place_terms(jb_terms *terms, const jb_query *query);
+
+// Restates NOT IN as an anti join, by dropping left rows. This reads the right side's NULL flags.
+void jb_place_null_awareness(jb_terms *terms, const jb_query *query);
+
+// What a side's tuples must carry so that the output can be made.
+typedef struct {
+    bool anything;
+    const jb_column *payload; // the one column needed, if there is just one; else the row number
+} jb_cargo;
+
+jb_cargo jb_cargo_of(const jb_query *query, jb_side side);

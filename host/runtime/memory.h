@@ -1,0 +1,41 @@
+// Memory comes from a jemalloc arena on huge pages that keeps what is freed, so that a second join
+// of the same size pays for no page faults. Nothing is touched here: a page lands on the NUMA node
+// of the worker that first writes to it.
+#pragma once
+
+#include <stddef.h>
+
+#include "runtime/error.h"
+
+enum { JB_CACHE_LINE = 64 };
+
+// Owns allocations that end together. Starts zeroed; threads may allocate from one at once.
+typedef struct {
+    _Atomic(struct jb_allocation *) allocations;
+    atomic_size_t bytes;
+} jb_arena;
+
+// Aligned to a cache line, and valid until the arena is released. NULL when memory has run out.
+void *jb_allocate(jb_arena *arena, size_t bytes, jb_error *error);
+void *jb_allocate_zeroed(jb_arena *arena, size_t bytes, jb_error *error);
+char *jb_format(jb_arena *arena, jb_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// Frees everything, and leaves the arena empty and usable.
+void jb_arena_release(jb_arena *arena);
+
+// Scratch space that is used again and again. Starts zeroed.
+typedef struct {
+    void *data;
+    size_t capacity;
+} jb_buffer;
+
+// At least `bytes` of the buffer. Its contents are lost when it has to grow.
+void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *error);
+
+// Hands the freed memory back to the system.
+void jb_memory_trim(void);
+
+// The kernel's setting for transparent huge pages: always, madvise, never or unknown.
+const char *jb_huge_page_mode(void);
+const char *jb_allocator_version(void);

@@ -1,0 +1,23 @@
+// Numbers as text, and text as numbers.
+#pragma once
+
+#include "table/table.h"
+
+enum { JB_NUMBER_TEXT = 32 };
+
+jb_text jb_trim(jb_text text);
+
+// Reads an integer spelled exactly as it would be written back: 7 and -7, but not 007 or +7.
+bool jb_read_plain_integer(jb_text text, int64_t *value);
+
+// Reads any spelling of a number, and tells its kind: JB_INT64 (007, +7 and 7.0 too), JB_REAL, or
+// JB_TEXT for none. An integer too long for 64 bits is text, since a real would lose its digits.
+jb_kind jb_read_number(jb_text text, int64_t *integer, double *real);
+
+// The numbers that a text column spells, as a new column. If a value spells none, `numbers` is of
+// kind JB_TEXT and `bad_row` is that value's row.
+bool jb_column_numbers(jb_column *numbers, size_t *bad_row, const jb_column *text, size_t rows,
+                       jb_arena *arena, jb_error *error);
+
+// A value that is not NULL, as text. Reals get the fewest digits that read back the same.
+jb_text jb_spell(const jb_column *column, size_t row, char room[JB_NUMBER_TEXT]);

@@ -1,0 +1,40 @@
+// A join's output: chunks of columns in no particular order. Padded rows have chunks of their own,
+// in which the missing side's columns take no memory.
+#pragma once
+
+#include "table/query.h"
+
+typedef struct jb_chunk {
+    struct jb_chunk *next;
+    size_t rows;
+    jb_column columns[];
+} jb_chunk;
+
+// Starts zeroed.
+typedef struct {
+    size_t column_count;
+    atomic_uint_least64_t rows;
+    _Atomic(jb_chunk *) chunks;  // none with JB_OUTPUT_SUM
+    atomic_uint_least64_t *sums; // one for each column, with JB_OUTPUT_SUM
+    jb_arena arena;
+} jb_result;
+
+bool jb_result_init(jb_result *result, const jb_query *query, jb_error *error);
+void jb_result_release(jb_result *result);
+
+// Adds an empty chunk with room for `capacity` rows that have the given sides. Thread-safe.
+jb_chunk *jb_result_add_chunk(jb_result *result, const jb_query *query, bool left, bool right,
+                              size_t capacity, jb_error *error);
+
+// The bytes of the rows that it holds.
+size_t jb_result_bytes(const jb_result *result);
+
+// Rows to be written to a file: a result's or a table's.
+typedef struct {
+    size_t column_count;
+    const jb_column *schema; // names, and the kinds to use when there are no rows
+    const jb_chunk *chunks;
+} jb_rows;
+
+bool jb_rows_of_result(jb_rows *rows, jb_result *result, const jb_query *query, jb_error *error);
+bool jb_rows_of_table(jb_rows *rows, jb_table *table, jb_error *error);

@@ -1,0 +1,164 @@
+// The CPU kernels: arithmetic on arrays of words, with no I/O, threads or allocation.
+//
+// A word is a signed integer of 32 or 64 bits. A tuple is a key word followed by a carried word.
+// Each kernel is written once, and compiled for each ISA and width (see variant.c).
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    // Rows that move together: a dozen arrays of this many words stay in L1.
+    JB_BATCH = 256,
+    // Kernels work in whole vectors. An array is readable, and an output writable, for this many
+    // words past its count; the arrays of a jb_batch are readable up to a multiple of it.
+    JB_OVERRUN = 64,
+    // Rows of 32-bit words in a cache line, the unit of streaming stores.
+    JB_LINE_ROWS = 16,
+};
+
+// Room for a batch of words of either width.
+typedef struct {
+    _Alignas(64) int64_t words[JB_BATCH + JB_OVERRUN];
+} jb_words;
+
+// One bit for each row of a batch. Bits past the batch's count are clear.
+typedef struct {
+    uint64_t bits[JB_BATCH / 64];
+} jb_mask;
+
+typedef struct {
+    const void *keys, *carried;
+    size_t count;
+    // Where the next batch's words lie. Kernels prefetch them while they compute.
+    const char *ahead[2];
+} jb_batch;
+
+// What a batch of probe keys met in an index, row by row. Rows without a hit hold rubbish.
+typedef struct {
+    jb_words values;
+    uint32_t slots[JB_BATCH + JB_OVERRUN];
+    jb_mask hits;
+} jb_found;
+
+// How much of a jb_found is needed. Each level includes those before it.
+typedef enum { JB_FIND_HITS, JB_FIND_VALUES, JB_FIND_SLOTS } jb_find;
+
+// ---- hash tables (table.h)
+
+enum { JB_BUCKET_KEY_BYTES = 32, JB_BUCKET_GROUP = 64 };
+
+typedef struct {
+    void *buckets;
+    uint8_t *fill;         // for each bucket: its keys, plus one if any had to go further
+    uint32_t bucket_count; // a multiple of JB_BUCKET_GROUP, and at least two groups
+    uint32_t seed;
+    bool has_values; // a table without them answers JB_FIND_HITS only; one with them, the others
+    bool prefetch;   // set when the table does not stay in L2
+} jb_hash_table;
+
+// ---- partitioning (partition.h)
+
+typedef struct {
+    char *next, *end;
+} jb_cursor;
+
+// Keys go to partitions by hash, or with `of_digit` by range: clamped to [low, high], less `low`,
+// shifted right, and looked up there.
+typedef struct {
+    uint32_t count;
+    int64_t low, high;
+    int shift;
+    const uint16_t *of_digit;
+} jb_partitioning;
+
+// Points the partition's cursor at fresh room for at least one tuple.
+typedef void jb_refill_fn(void *context, uint32_t partition);
+
+// ---- sorting and merging (sort.h, merge.h)
+
+enum { JB_SORT_DIGIT_BITS = 11, JB_SORT_COUNTERS = 2 << JB_SORT_DIGIT_BITS };
+
+// Distinct ascending keys, followed by JB_OVERRUN of the largest word, and a value for each.
+typedef struct {
+    void *keys, *values;
+    size_t count;
+} jb_sorted_keys;
+
+// ---- runs (runs.h): the carried words of one key, as their count and then the words
+
+enum { JB_LONG_RUN = 64 };
+
+typedef struct {
+    size_t width; // bytes in a word
+
+    // move.h
+    size_t (*compress)(void *out, const void *words, const jb_mask *keep, size_t count);
+    void (*widen)(void *out, const int32_t *values, size_t count);
+    void (*narrow)(uint32_t *out, const void *words, size_t count);
+    void (*sequence)(void *out, size_t first, size_t count);
+    void (*repeat)(void *out, const void *word, size_t count);
+    void (*gather)(void *out, const void *column, const uint32_t *rows, size_t count);
+    // Copies whole cache lines to an aligned `out`, past the caches. No fence is needed: the
+    // atomic operation with which a worker finishes its work drains these stores.
+    void (*stream)(void *out, const void *words, size_t count);
+    uint64_t (*sum)(const void *words, size_t count);
+    void (*zip)(void *tuples, const jb_batch *batch);
+    // Reads nothing past the tuples.
+    void (*unzip)(void *keys, void *carried, const void *tuples, size_t count);
+
+    // partition.h
+    void (*partition)(const jb_partitioning *how, const jb_batch *batch, jb_cursor *cursors,
+                      jb_refill_fn *refill, void *context);
+
+    // table.h
+    void (*table_clear)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
+    // Stores the keys not yet there, with their carried words as values, and returns how many.
+    // SIZE_MAX means that a group of buckets filled up: start again with a larger table.
+    size_t (*table_insert)(const jb_hash_table *table, const jb_batch *batch);
+    void (*table_find)(const jb_hash_table *table, const jb_batch *batch, jb_find need,
+                       jb_found *found);
+    // The values of `count` slots, which start and end on a bucket's boundary.
+    void (*table_values)(const jb_hash_table *table, size_t first_slot, size_t count, void *out);
+    // Three steps turn a range of buckets' values into offsets of runs. Count every row (with no
+    // `runs`, after zeroing); lay the runs out from `offset`, which returns the longest; place
+    // every row.
+    void (*table_zero)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
+    size_t (*table_lay_out)(const jb_hash_table *table, size_t first_bucket, size_t buckets,
+                            void *runs, size_t offset);
+    void (*table_group)(const jb_hash_table *table, const jb_batch *batch, void *runs);
+
+    // runs.h: pairs each of `*count` words with every word of the run at its offset. Stops after a
+    // batch of pairs or before a long run; returns the pairs, and the words done in `*count`.
+    size_t (*expand)(void *out_words, void *out_run, const void *words, const void *offsets,
+                     size_t *count, const void *runs);
+
+    // sort.h
+    bool (*is_sorted)(const void *words, size_t count);
+    void (*sort)(void *tuples, void *spare, size_t count, uint32_t counters[JB_SORT_COUNTERS]);
+
+    // merge.h
+    // Fills `out` from sorted tuples, with each key's first carried word as its value.
+    void (*distinct)(jb_sorted_keys *out, const void *tuples, size_t count);
+    // Makes the values offsets of runs instead, and returns the longest run.
+    size_t (*sorted_runs)(const jb_sorted_keys *keys, const void *tuples, size_t count, void *runs);
+    // Finds a sorted batch from `cursor` on, and returns the cursor for the next batch.
+    size_t (*merge)(const jb_sorted_keys *keys, size_t cursor, const jb_batch *batch,
+                    jb_found *found);
+
+    // loop.h: clears the bits of the words that are not among low, low + 1, ... low + span, which
+    // may wrap around, and tells whether any bit is left. `count` is a multiple of 64.
+    bool (*within)(uint64_t *bits, const void *words, size_t count, int64_t low, uint64_t span);
+
+    // filter.h. Threads may add to one filter at once, when they say that it is `shared`.
+    void (*bloom_add)(uint64_t *blocks, uint32_t block_count, const jb_batch *batch, bool shared);
+    void (*bloom_test)(const uint64_t *blocks, uint32_t block_count, const jb_batch *batch,
+                       jb_mask *passed);
+} jb_kernels;
+
+typedef enum { JB_ISA_SCALAR, JB_ISA_AVX2, JB_ISA_AVX512, JB_ISA_NEON, JB_ISA_COUNT } jb_isa;
+
+// The kernels for words of 4 or 8 bytes; NULL if this CPU cannot run the ISA.
+const jb_kernels *jb_kernels_for(jb_isa isa, size_t width);
+jb_isa jb_best_isa(void);

@@ -1,0 +1,91 @@
+// Moving words: selecting, converting, gathering and storing them. The plain loops here are left to
+// the compiler's vectoriser.
+#pragma once
+
+#include "kernels/cpu/simd/simd.h"
+
+// With fewer than one row in this many, visiting the set bits beats shuffling every vector.
+enum { SPARSE_SELECTION = 8 };
+
+static size_t compress(void *out, const void *words, const jb_mask *keep, size_t count) {
+    const word *const from = words;
+    word *to = out;
+    if (jb_mask_count(keep) * SPARSE_SELECTION < count) {
+        JB_FOR_EACH_ROW (row, keep)
+            *to++ = from[row];
+        return (size_t)(to - (word *)out);
+    }
+    for (size_t first = 0; first < count; first += 64) {
+        const uint64_t bits = keep->bits[first / 64];
+        UNROLLED
+        for (size_t i = 0; i < 64; i += SIMD_LANES) {
+            const unsigned lanes = (unsigned)(bits >> i) & ((1u << SIMD_LANES) - 1);
+            simd_store(to, simd_compress(simd_load(from + first + i), lanes));
+            to += __builtin_popcount(lanes);
+        }
+    }
+    return (size_t)(to - (word *)out);
+}
+
+static void widen(void *restrict out, const int32_t *restrict values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ((word *)out)[i] = values[i];
+}
+
+static void narrow(uint32_t *restrict out, const void *restrict words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint32_t)((const word *)words)[i];
+}
+
+static void sequence(void *out, size_t first, size_t count) {
+    uword next = (uword)first;
+    for (size_t i = 0; i < count; i++)
+        ((uword *)out)[i] = next++;
+}
+
+static void repeat(void *out, const void *value, size_t count) {
+    const simd copies = simd_splat(*(const word *)value);
+    for (size_t i = 0; i < count; i += SIMD_LANES)
+        simd_store((word *)out + i, copies);
+}
+
+// Asking for every line first keeps more misses in flight than the loads alone would.
+static void gather(void *restrict out, const void *column, const uint32_t *rows, size_t count) {
+    const word *const from = column;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(from + rows[i]);
+    for (size_t i = 0; i < count; i++)
+        ((word *)out)[i] = from[rows[i]];
+}
+
+static void stream(void *out, const void *words, size_t count) {
+    for (size_t line = 0; line < count; line += LINE_WORDS) {
+        UNROLLED
+        for (size_t i = 0; i < LINE_WORDS; i += SIMD_LANES)
+            simd_stream((word *)out + line + i, simd_load((const word *)words + line + i));
+    }
+}
+
+static uint64_t sum(const void *words, size_t count) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += (uint64_t)((const word *)words)[i];
+    return total;
+}
+
+static void zip(void *tuples, const jb_batch *batch) {
+    const word *restrict const keys = batch->keys, *restrict const carried = batch->carried;
+    tuple *restrict const out = tuples;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        out[i].key = keys[i];
+        out[i].carried = carried[i];
+    }
+}
+
+static void unzip(void *restrict keys, void *restrict carried, const void *restrict tuples,
+                  size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ((word *)keys)[i] = ((const tuple *)tuples)[i].key;
+        ((word *)carried)[i] = ((const tuple *)tuples)[i].carried;
+    }
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <immintrin.h>
+
+#include "kernels/cpu/simd/x86_bucket.h"
+
+INLINE unsigned simd_bits(simd lanes) {
+    return (unsigned)(JB_WIDTH == 32 ? _mm256_movemask_ps((__m256)lanes)
+                                     : _mm256_movemask_pd((__m256d)lanes));
+}
+
+// Entry `bits` lists, a byte each, the 32-bit lanes that make up the words chosen by `bits`.
+#define LANE_BYTES(i) (JB_WIDTH == 32 ? (uint64_t)(i) : (uint64_t)(i)*0x0202 + 0x0100)
+#define PLACED(bits, i)                                                                            \
+    ((bits) >> (i)&1                                                                               \
+         ? LANE_BYTES(i) << (__builtin_popcount((bits) & ((1 << (i)) - 1)) * (JB_WIDTH / 4) % 64)  \
+         : 0)
+#define ORDER(bits)                                                                                \
+    (PLACED(bits, 0) | PLACED(bits, 1) | PLACED(bits, 2) | PLACED(bits, 3) | PLACED(bits, 4) |     \
+     PLACED(bits, 5) | PLACED(bits, 6) | PLACED(bits, 7))
+#define ORDERS_4(bits) ORDER(bits), ORDER((bits) + 1), ORDER((bits) + 2), ORDER((bits) + 3)
+#define ORDERS_16(b) ORDERS_4(b), ORDERS_4((b) + 4), ORDERS_4((b) + 8), ORDERS_4((b) + 12)
+#define ORDERS_64(b) ORDERS_16(b), ORDERS_16((b) + 16), ORDERS_16((b) + 32), ORDERS_16((b) + 48)
+static const uint64_t compress_orders[] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128),
+                                           ORDERS_64(192)};
+
+INLINE simd simd_compress(simd vector, unsigned bits) {
+    const __m128i order = _mm_loadl_epi64((const __m128i *)&compress_orders[bits]);
+    return (simd)_mm256_permutevar8x32_epi32((__m256i)vector, _mm256_cvtepu8_epi32(order));
+}
+
+INLINE void simd_stream(word *to, simd vector) {
+    _mm256_stream_si256((__m256i *)to, (__m256i)vector);
+}

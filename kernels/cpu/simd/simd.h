@@ -1,0 +1,92 @@
+// The vocabulary that kernels are written in, for the ISA and width being compiled.
+//
+// `simd` is a compiler vector of SIMD_LANES words, so + - & | == < work on it lane by lane, and a
+// comparison gives -1 or 0. An ISA's header adds what has no operator:
+//
+//   simd_bits(v)            a bit for each lane of a comparison
+//   simd_compress(v, bits)  the chosen lanes, moved to the front
+//   simd_stream(p, v)       an aligned store that bypasses the caches
+//
+// and, for hash buckets of BUCKET_SLOTS keys, over SIMD_PROBES probe keys at a time:
+//
+//   simd_match(bucket, key)       which slot holds the key, as a `simd_matches`
+//   simd_slot(bucket, key)        the same as a number, or BUCKET_SLOTS for none
+//   simd_hits(matches)            a bit for each probe key that has such a slot
+//   simd_pick(out, matches, from) for each probe key, the word at its slot of `from`
+#pragma once
+
+#include <string.h>
+
+#include "kernels/common/hash.h"
+#include "kernels/cpu/mask.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLLED PRAGMA(GCC unroll 16)
+
+#if JB_WIDTH == 32
+typedef int32_t word;
+typedef uint32_t uword;
+#define WORD_MAX INT32_MAX
+#define hash_word jb_hash32
+#else
+typedef int64_t word;
+typedef uint64_t uword;
+#define WORD_MAX INT64_MAX
+#define hash_word jb_hash64
+#endif
+
+typedef struct {
+    word key, carried;
+} tuple;
+
+enum { BUCKET_SLOTS = JB_BUCKET_KEY_BYTES / sizeof(word), LINE_WORDS = 64 / sizeof(word) };
+
+#define SIMD_LANES (JB_VECTOR_BYTES / sizeof(word))
+typedef word simd __attribute__((vector_size(JB_VECTOR_BYTES)));
+typedef uword usimd __attribute__((vector_size(JB_VECTOR_BYTES)));
+
+INLINE simd simd_load(const void *from) {
+    simd vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+INLINE void simd_store(void *to, simd vector) {
+    memcpy(to, &vector, sizeof vector);
+}
+
+INLINE simd simd_splat(word value) {
+    return (simd){0} + value;
+}
+
+#include JB_ISA_HEADER
+
+// Asks for the next batch's line at `row`, once for each line.
+INLINE void prefetch_ahead(const char *const ahead[2], size_t row) {
+    __builtin_prefetch(ahead[0] + row * sizeof(word));
+    __builtin_prefetch(ahead[1] + row * sizeof(word));
+}
+
+// The count of a batch, rounded up as far as its arrays may be read.
+INLINE size_t padded_count(const jb_batch *batch) {
+    return (batch->count + JB_OVERRUN - 1) & -(size_t)JB_OVERRUN;
+}
+
+// The hash of each key, scaled to [0, range). The compiler vectorises this.
+INLINE void hash_batch(uint32_t *restrict out, const jb_batch *batch, uint32_t seed,
+                       uint32_t range) {
+    const uword *restrict const keys = batch->keys;
+    const size_t count = padded_count(batch);
+    for (size_t i = 0; i < count; i++)
+        out[i] = jb_scale(hash_word(keys[i], seed), range);
+}
+
+// A bit for each of 64 rows in which the two arrays agree.
+INLINE uint64_t equal_bits(const word *a, const word *b) {
+    uint64_t bits = 0;
+    UNROLLED
+    for (size_t i = 0; i < 64; i += SIMD_LANES)
+        bits |= (uint64_t)simd_bits(simd_load(a + i) == simd_load(b + i)) << i;
+    return bits;
+}

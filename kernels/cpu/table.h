@@ -1,0 +1,235 @@
+// A hash table of distinct keys. A bucket is one cache line: 32 bytes of keys, compared with a
+// probe key in one instruction, then their values. (A table without values has half-line buckets.)
+// A lookup costs one cache miss and no branch; the few keys that overflow their bucket go on to the
+// next, wrapping within a group of JB_BUCKET_GROUP, so threads can fill different groups at once.
+//
+// No key is reserved to mean "empty": a free slot holds a key that hashes to another group, and so
+// is never looked for there.
+#pragma once
+
+#include "kernels/cpu/simd/simd.h"
+
+// Rows between a bucket's prefetch and its use: about one DRAM latency of probing.
+enum { PREFETCH_ROWS = 48 };
+
+INLINE word *bucket_at(void *buckets, size_t bucket, bool has_values) {
+    return (word *)buckets + bucket * (has_values ? 2 * BUCKET_SLOTS : BUCKET_SLOTS);
+}
+
+INLINE word *value_at(const jb_hash_table *table, size_t slot) {
+    return bucket_at(table->buckets, slot / BUCKET_SLOTS, true) + BUCKET_SLOTS +
+           slot % BUCKET_SLOTS;
+}
+
+INLINE size_t next_bucket(size_t bucket) {
+    return bucket / JB_BUCKET_GROUP * JB_BUCKET_GROUP + (bucket + 1) % JB_BUCKET_GROUP;
+}
+
+static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t buckets) {
+    const size_t bucket_words = table->has_values ? 2 * BUCKET_SLOTS : BUCKET_SLOTS;
+    word *const words = bucket_at(table->buckets, first_bucket, table->has_values);
+    memset(words, 0, buckets * bucket_words * sizeof(word));
+    memset(table->fill + first_bucket, 0, buckets);
+    if (first_bucket > 0)
+        return;
+    // Zero hashes to the first group, so that group's free slots need another key.
+    uword foreign = 1;
+    while (jb_scale(hash_word(foreign, table->seed), table->bucket_count) < JB_BUCKET_GROUP)
+        foreign++;
+    for (size_t i = 0; i < JB_BUCKET_GROUP * bucket_words; i++)
+        words[i] = (word)foreign;
+}
+
+// Hashes a batch, and starts fetching the buckets of its first rows.
+INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch) {
+    hash_batch(homes, batch, table->seed, table->bucket_count);
+    if (!table->prefetch)
+        return;
+    memset(homes + padded_count(batch), 0, PREFETCH_ROWS * sizeof *homes);
+    for (size_t i = 0; i < PREFETCH_ROWS; i++)
+        __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
+}
+
+INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, bool has_values) {
+    _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
+    const word *const keys = batch->keys, *const carried = batch->carried;
+    const char *const ahead[] = {batch->ahead[0], batch->ahead[1]};
+    void *const buckets = table->buckets;
+    uint8_t *const fill = table->fill;
+    const size_t count = batch->count;
+    const bool prefetch = table->prefetch;
+    size_t stored = 0;
+    home_buckets(homes, table, batch);
+    for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(ahead, i);
+        if (prefetch)
+            __builtin_prefetch(bucket_at(buckets, homes[i + PREFETCH_ROWS], has_values), 1);
+        for (size_t at = homes[i];;) {
+            word *const bucket = bucket_at(buckets, at, has_values);
+            if (simd_slot(bucket, keys[i]) < BUCKET_SLOTS)
+                break;
+            const size_t slot = fill[at];
+            if (__builtin_expect(slot < BUCKET_SLOTS, 1)) {
+                fill[at] = (uint8_t)(slot + 1);
+                bucket[slot] = keys[i];
+                if (has_values)
+                    bucket[BUCKET_SLOTS + slot] = carried[i];
+                stored++;
+                break;
+            }
+            fill[at] = BUCKET_SLOTS + 1;
+            at = next_bucket(at);
+            if (at == homes[i])
+                return SIZE_MAX;
+        }
+    }
+    return stored;
+}
+
+static size_t table_insert(const jb_hash_table *table, const jb_batch *batch) {
+    return table->has_values ? insert_batch(table, batch, true) : insert_batch(table, batch, false);
+}
+
+// Looks in the home buckets of 64 rows, and returns their hits. `lanes` gets the slot of each.
+INLINE uint64_t probe_homes(void *buckets, const uint32_t *homes, const word *keys,
+                            const char *const ahead[2], word *values, word *lanes, jb_find need,
+                            bool prefetch) {
+    static const _Alignas(32) word slot_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const bool has_values = need != JB_FIND_HITS;
+    uint64_t hits = 0;
+    for (size_t line = 0; line < 64; line += LINE_WORDS) {
+        uint64_t line_hits = 0;
+        prefetch_ahead(ahead, line);
+        UNROLLED
+        for (size_t step = 0; step < LINE_WORDS; step += SIMD_PROBES) {
+            const size_t first = line + step;
+            simd_matches matches[SIMD_PROBES];
+            const word *bucket_values[SIMD_PROBES], *numbers[SIMD_PROBES];
+            UNROLLED
+            for (size_t i = 0; i < SIMD_PROBES; i++) {
+                if (prefetch)
+                    __builtin_prefetch(
+                        bucket_at(buckets, homes[first + i + PREFETCH_ROWS], has_values));
+                const word *const bucket = bucket_at(buckets, homes[first + i], has_values);
+                matches[i] = simd_match(bucket, keys[first + i]);
+                bucket_values[i] = bucket + BUCKET_SLOTS;
+                numbers[i] = slot_numbers;
+            }
+            line_hits |= (uint64_t)simd_hits(matches) << step;
+            if (has_values)
+                simd_pick(values + first, matches, bucket_values);
+            if (need == JB_FIND_SLOTS)
+                simd_pick(lanes + first, matches, numbers);
+        }
+        hits |= line_hits << line;
+    }
+    return hits;
+}
+
+// Follows the rows that missed in a bucket which has overflowed.
+INLINE void probe_overflow(const jb_hash_table *table, const uint32_t *homes, const jb_batch *batch,
+                           jb_find need, jb_found *found) {
+    const word *const keys = batch->keys;
+    const jb_mask missed = jb_mask_not(&found->hits, batch->count);
+    uint32_t rows[JB_BATCH], buckets[JB_BATCH];
+    size_t count = 0;
+    for (size_t first = 0; first < JB_BATCH; first += 64) {
+        uint64_t overflowed = 0;
+        for (uint64_t bits = missed.bits[first / 64]; bits; bits &= bits - 1) {
+            const size_t row = first + (size_t)__builtin_ctzll(bits);
+            overflowed |= bits & -bits & -(uint64_t)(table->fill[homes[row]] > BUCKET_SLOTS);
+        }
+        for (; overflowed; overflowed &= overflowed - 1, count++) {
+            rows[count] = (uint32_t)(first + (size_t)__builtin_ctzll(overflowed));
+            buckets[count] = (uint32_t)next_bucket(homes[rows[count]]);
+            __builtin_prefetch(bucket_at(table->buckets, buckets[count], need != JB_FIND_HITS));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = rows[i];
+        size_t at = buckets[i], slot;
+        while ((slot = simd_slot(bucket_at(table->buckets, at, need != JB_FIND_HITS), keys[row]),
+                (slot == BUCKET_SLOTS) & (table->fill[at] > BUCKET_SLOTS)) &&
+               at != homes[row])
+            at = next_bucket(at);
+        found->hits.bits[row / 64] |= (uint64_t)(slot < BUCKET_SLOTS) << row % 64;
+        found->slots[row] = (uint32_t)(at * BUCKET_SLOTS + slot % BUCKET_SLOTS);
+        if (need != JB_FIND_HITS)
+            ((word *)found->values.words)[row] = *value_at(table, found->slots[row]);
+    }
+}
+
+INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_find need,
+                       jb_found *found) {
+    _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
+    _Alignas(64) word lanes[64];
+    home_buckets(homes, table, batch);
+    found->hits = (jb_mask){{0}};
+    for (size_t first = 0; first < batch->count; first += 64) {
+        const word *const keys = (const word *)batch->keys + first;
+        word *const values = (word *)found->values.words + first;
+        const char *const ahead[] = {batch->ahead[0] + first * sizeof(word),
+                                     batch->ahead[1] + first * sizeof(word)};
+        found->hits.bits[first / 64] =
+            table->prefetch
+                ? probe_homes(table->buckets, homes + first, keys, ahead, values, lanes, need, true)
+                : probe_homes(table->buckets, homes + first, keys, ahead, values, lanes, need,
+                              false);
+        for (size_t i = 0; need == JB_FIND_SLOTS && i < 64; i++)
+            found->slots[first + i] = homes[first + i] * BUCKET_SLOTS + (uint32_t)lanes[i];
+    }
+    jb_mask_trim(&found->hits, batch->count);
+    probe_overflow(table, homes, batch, need, found);
+}
+
+static void table_find(const jb_hash_table *table, const jb_batch *batch, jb_find need,
+                       jb_found *found) {
+    if (need == JB_FIND_HITS)
+        find_batch(table, batch, JB_FIND_HITS, found);
+    else if (need == JB_FIND_VALUES)
+        find_batch(table, batch, JB_FIND_VALUES, found);
+    else
+        find_batch(table, batch, JB_FIND_SLOTS, found);
+}
+
+static void table_values(const jb_hash_table *table, size_t first_slot, size_t count, void *out) {
+    for (size_t i = 0; i < count; i += BUCKET_SLOTS)
+        memcpy((word *)out + i, value_at(table, first_slot + i), JB_BUCKET_KEY_BYTES);
+}
+
+static void table_zero(const jb_hash_table *table, size_t first_bucket, size_t buckets) {
+    for (size_t bucket = first_bucket; bucket < first_bucket + buckets; bucket++)
+        memset(value_at(table, bucket * BUCKET_SLOTS), 0, JB_BUCKET_KEY_BYTES);
+}
+
+static size_t table_lay_out(const jb_hash_table *table, size_t first_bucket, size_t buckets,
+                            void *runs, size_t offset) {
+    size_t longest = 0;
+    for (size_t bucket = first_bucket; bucket < first_bucket + buckets; bucket++) {
+        uword *const values = (uword *)value_at(table, bucket * BUCKET_SLOTS);
+        for (size_t slot = 0; slot < BUCKET_SLOTS && values[slot]; slot++) {
+            const size_t length = values[slot];
+            longest = length > longest ? length : longest;
+            values[slot] = (uword)offset;
+            ((uword *)runs)[offset] = 0;
+            offset += 1 + length;
+        }
+    }
+    return longest;
+}
+
+static void table_group(const jb_hash_table *table, const jb_batch *batch, void *runs) {
+    jb_found found;
+    table_find(table, batch, runs ? JB_FIND_VALUES : JB_FIND_SLOTS, &found);
+    const size_t count = batch->count;
+    if (!runs) {
+        for (size_t i = 0; i < count; i++)
+            ++*value_at(table, found.slots[i]);
+        return;
+    }
+    uword *const places = (uword *)found.values.words;
+    for (size_t i = 0; i < count; i++)
+        places[i] += ++((uword *)runs)[places[i]];
+    for (size_t i = 0; i < count; i++)
+        ((word *)runs)[places[i]] = ((const word *)batch->carried)[i];
+}

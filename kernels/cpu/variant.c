@@ -1,0 +1,41 @@
+// All kernels for one ISA and width. The build compiles this file once for each, and defines
+// JB_VARIANT (the name below), JB_ISA_HEADER, JB_VECTOR_BYTES and JB_WIDTH.
+#include "kernels/cpu/filter.h"
+#include "kernels/cpu/loop.h"
+#include "kernels/cpu/merge.h"
+#include "kernels/cpu/move.h"
+#include "kernels/cpu/partition.h"
+#include "kernels/cpu/runs.h"
+#include "kernels/cpu/sort.h"
+#include "kernels/cpu/table.h"
+
+const jb_kernels JB_VARIANT = {
+    .width = sizeof(word),
+    .compress = compress,
+    .widen = widen,
+    .narrow = narrow,
+    .sequence = sequence,
+    .repeat = repeat,
+    .gather = gather,
+    .stream = stream,
+    .sum = sum,
+    .zip = zip,
+    .unzip = unzip,
+    .partition = partition,
+    .table_clear = table_clear,
+    .table_insert = table_insert,
+    .table_find = table_find,
+    .table_values = table_values,
+    .table_zero = table_zero,
+    .table_lay_out = table_lay_out,
+    .table_group = table_group,
+    .expand = expand,
+    .is_sorted = is_sorted,
+    .sort = sort,
+    .distinct = distinct,
+    .sorted_runs = sorted_runs,
+    .merge = merge,
+    .within = within,
+    .bloom_add = bloom_add,
+    .bloom_test = bloom_test,
+};

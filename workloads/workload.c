@@ -1,0 +1,267 @@
+// A row's key is made in three steps.
+//
+//   id    which key it is. The right side has ids below `distinct`; left rows that must not match
+//         take theirs from the next `distinct`.
+//   code  an unsigned number that orders as the key will: id + 1, or for sparse keys a permutation
+//         of all words applied to the id. Sorted tables sort these.
+//   key   the code's bits, dealt out to the key columns from the top, each given its shape.
+#include "workloads/workload.h"
+
+#include <stdio.h>
+
+#include "runtime/basics.h"
+#include "table/condition.h"
+#include "workloads/random.h"
+#include "workloads/sort.h"
+
+enum { MORSEL_ROWS = 1 << 16, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
+
+// Streams of random numbers. The first two are the sides' rows.
+enum { STREAM_SHUFFLE = 2, STREAM_RANKS, STREAM_SPARSE };
+
+// What the four words of a row's first draw are for. Further payloads take further draws.
+enum { DRAW_KEY, DRAW_CHANCES, DRAW_PAYLOAD, FIRST_RETRY = 1 << 16 };
+
+typedef struct {
+    const jb_workload *workload;
+    size_t distinct;
+    int word_bits, code_bits, field_bits;
+    jb_permutation sparse, shuffle;
+
+    // The side being made.
+    jb_side side;
+    jb_table *table;
+    size_t choices; // the keys that it draws from
+    jb_zipf zipf;
+    jb_permutation ranks; // scatters the hot keys among the others
+    uint64_t *codes;      // when sorting
+
+    // A skewed right side lacks some ids. These are flags while it is made, and then a list.
+    atomic_uchar *present;
+    uint32_t *present_ids;
+} generator;
+
+static size_t distinct_keys(const jb_workload *workload) {
+    return jb_max(jb_divide_up(workload->rows[JB_RIGHT], workload->dups), 1);
+}
+
+static size_t word_bytes(const jb_workload *workload) {
+    return workload->key_type == JB_KEY_INT32 ? 4 : 8;
+}
+
+const char *jb_workload_obstacle(const jb_workload *workload) {
+    if (workload->key_type == JB_KEY_INT32 && 2 * distinct_keys(workload) > INT32_MAX)
+        return "int32 keys allow under 2^30 distinct right keys";
+    if (workload->condition == JB_ON_RESIDUAL && !workload->payloads)
+        return "equal+residual compares the payloads, so it needs one";
+    if (workload->condition == JB_ON_BAND && workload->key_type == JB_KEY_STRING)
+        return "a band needs integer keys";
+    return NULL;
+}
+
+size_t jb_workload_bytes(const jb_workload *workload) {
+    const size_t key = word_bytes(workload) + (workload->nulls > 0) +
+                       (workload->key_type == JB_KEY_STRING ? 16 : 0);
+    return (workload->rows[JB_LEFT] + workload->rows[JB_RIGHT]) *
+           (workload->key_columns * key + workload->payloads * word_bytes(workload));
+}
+
+static jb_random stream_of(const generator *g, uint64_t stream) {
+    return (jb_random){g->workload->seed, stream};
+}
+
+static bool happens(uint32_t bits, double chance) {
+    return bits < chance * 0x1p32;
+}
+
+static uint64_t draw_choice(const generator *g, size_t row, uint64_t bits) {
+    if (g->workload->zipf[g->side] == 0)
+        return jb_below(bits, g->choices);
+    uint64_t rank;
+    for (uint64_t attempt = FIRST_RETRY; !jb_zipf_rank(&g->zipf, bits, &rank); attempt++)
+        bits = jb_draw(stream_of(g, g->side), row, attempt).v[DRAW_KEY];
+    return jb_permute(&g->ranks, rank);
+}
+
+static uint64_t draw_id(const generator *g, size_t row, const uint64_t *draw) {
+    const jb_workload *const w = g->workload;
+    if (g->side == JB_RIGHT && w->zipf[JB_RIGHT] == 0)
+        return jb_permute(&g->shuffle, row) / w->dups;
+    const uint64_t choice = draw_choice(g, row, draw[DRAW_KEY]);
+    if (g->side == JB_RIGHT) {
+        atomic_store_explicit(&g->present[choice], 1, memory_order_relaxed);
+        return choice;
+    }
+    const bool misses = !happens((uint32_t)draw[DRAW_CHANCES], w->match);
+    return (g->present_ids ? g->present_ids[choice] : choice) + misses * g->distinct;
+}
+
+// A field of the code as an unsigned key, in the same order.
+static uint64_t shape_field(const generator *g, uint64_t field) {
+    const int spare = g->word_bits - g->field_bits;
+    if (g->workload->keys == JB_KEYS_DENSE || spare == 0)
+        return field;
+    if (g->workload->keys == JB_KEYS_STRIDED)
+        return field << (spare - 1 < LARGEST_STRIDE_BITS ? spare - 1 : LARGEST_STRIDE_BITS);
+    return field << spare | jb_permute(&g->sparse, field) >> g->field_bits;
+}
+
+static size_t text_digits(const generator *g) {
+    const uint64_t largest_field = UINT64_MAX >> (64 - g->field_bits);
+    return jb_divide_up((size_t)jb_bit_length(shape_field(g, largest_field)), 4);
+}
+
+static void store_word(const jb_column *column, size_t row, uint64_t word) {
+    if (column->kind == JB_INT32)
+        ((uint32_t *)column->values)[row] = (uint32_t)word;
+    else
+        ((uint64_t *)column->values)[row] = word;
+}
+
+static void store_key(const generator *g, size_t row, uint64_t code) {
+    const jb_workload *const w = g->workload;
+    for (size_t i = w->key_columns; i-- > 0; code >>= g->field_bits % 64) {
+        const jb_column *const column = &g->table->columns[i];
+        uint64_t key = shape_field(g, code & UINT64_MAX >> (64 - g->field_bits));
+        if (column->kind != JB_TEXT) {
+            // Sparse keys cover the signed range, and keep their order in it.
+            store_word(column, row,
+                       key ^ (uint64_t)(w->keys == JB_KEYS_SPARSE) << (g->word_bits - 1));
+            continue;
+        }
+        const size_t digits = text_digits(g);
+        for (size_t digit = digits; digit-- > 0; key >>= 4)
+            ((char *)column->heap)[row * digits + digit] = "0123456789abcdef"[key & 15];
+        store_word(column, row, (uint64_t)jb_text_reference(row * digits, digits));
+    }
+}
+
+static void draw_rows(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const generator local = *(const generator *)context, *const g = &local;
+    const jb_workload *const w = g->workload;
+    const jb_column *const columns = g->table->columns;
+    for (size_t row = begin; row < end; row++) {
+        philox4x64_ctr_t draw = jb_draw(stream_of(g, g->side), row, 0);
+        const uint64_t id = draw_id(g, row, draw.v);
+        const uint64_t code = w->keys == JB_KEYS_SPARSE ? jb_permute(&g->sparse, id) : id + 1;
+        if (g->codes)
+            g->codes[row] = code;
+        else
+            store_key(g, row, code);
+        const bool null = happens((uint32_t)(draw.v[DRAW_CHANCES] >> 32), w->nulls);
+        for (size_t i = 0; w->nulls > 0 && i < w->key_columns; i++)
+            columns[i].valid[row] = !null | (i != row % w->key_columns);
+        for (size_t i = 0, word = DRAW_PAYLOAD; i < w->payloads; i++, word++) {
+            if (word % 4 == 0)
+                draw = jb_draw(stream_of(g, g->side), row, word / 4);
+            store_word(&columns[w->key_columns + i], row, draw.v[word % 4]);
+        }
+    }
+}
+
+static void store_keys(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const generator *const g = context;
+    for (size_t row = begin; row < end; row++)
+        store_key(g, row, g->codes[row]);
+}
+
+// key, key2, key3, ...
+static const char *column_name(const char *stem, size_t index, jb_arena *arena, jb_error *error) {
+    return index ? jb_format(arena, error, "%s%zu", stem, index + 1) : stem;
+}
+
+static bool make_columns(const generator *g, jb_error *error) {
+    const jb_workload *const w = g->workload;
+    jb_table *const table = g->table;
+    jb_arena *const arena = &table->arena;
+    table->name = g->side == JB_LEFT ? "the left table" : "the right table";
+    table->rows = w->rows[g->side];
+    table->column_count = w->key_columns + w->payloads;
+    JB_TRY(table->columns = jb_allocate(arena, table->column_count * sizeof(jb_column), error));
+    for (size_t i = 0; i < table->column_count; i++) {
+        const bool key = i < w->key_columns, text = key && w->key_type == JB_KEY_STRING;
+        table->columns[i] = (jb_column){
+            .name =
+                column_name(key ? "key" : "payload", key ? i : i - w->key_columns, arena, error),
+            .kind = text                 ? JB_TEXT
+                    : word_bytes(w) == 4 ? JB_INT32
+                                         : JB_INT64,
+            .values = jb_allocate(arena, table->rows * word_bytes(w), error),
+            .valid = key && w->nulls > 0 ? jb_allocate(arena, table->rows, error) : NULL,
+            .heap = text ? jb_allocate(arena, table->rows * text_digits(g), error) : NULL,
+        };
+    }
+    return !jb_failed(error);
+}
+
+static bool make_side(generator *g, jb_pool *pool, jb_arena *scratch, jb_error *error) {
+    const size_t rows = g->workload->rows[g->side];
+    JB_TRY(make_columns(g, error));
+    g->zipf = jb_zipf_of(g->choices, g->workload->zipf[g->side]);
+    // The sides' hot keys differ, or their product would swamp everything else.
+    g->ranks =
+        jb_permutation_of((jb_random){g->workload->seed + g->side, STREAM_RANKS}, g->choices - 1);
+    if (g->workload->sorted)
+        JB_TRY(g->codes = jb_allocate(scratch, 2 * rows * sizeof *g->codes, error));
+    jb_parallel(pool, rows, MORSEL_ROWS, draw_rows, g);
+    if (!g->workload->sorted)
+        return true;
+    JB_TRY(jb_sort_codes(g->codes + rows, g->codes, rows, g->code_bits, pool, error));
+    g->codes += rows;
+    jb_parallel(pool, rows, MORSEL_ROWS, store_keys, g);
+    return true;
+}
+
+static bool make_sides(generator *g, jb_table tables[2], jb_pool *pool, jb_arena *scratch,
+                       jb_error *error) {
+    const bool skewed = g->workload->zipf[JB_RIGHT] > 0 && g->workload->rows[JB_RIGHT];
+    g->side = JB_RIGHT;
+    g->table = &tables[JB_RIGHT];
+    g->choices = g->distinct;
+    JB_TRY(!skewed || (g->present = jb_allocate_zeroed(scratch, g->distinct, error)));
+    JB_TRY(make_side(g, pool, scratch, error));
+    if (skewed) {
+        JB_TRY(g->present_ids = jb_allocate(scratch, g->distinct * sizeof(uint32_t), error));
+        g->choices = 0;
+        for (uint32_t id = 0; id < g->distinct; id++)
+            if (g->present[id])
+                g->present_ids[g->choices++] = id;
+    }
+    g->side = JB_LEFT;
+    g->table = &tables[JB_LEFT];
+    return make_side(g, pool, scratch, error);
+}
+
+bool jb_generate(jb_table tables[2], const jb_workload *workload, jb_pool *pool, jb_error *error) {
+    const char *const obstacle = jb_workload_obstacle(workload);
+    if (obstacle)
+        return JB_FAIL(error, "%s", obstacle);
+    generator g = {.workload = workload,
+                   .distinct = distinct_keys(workload),
+                   .word_bits = 8 * (int)word_bytes(workload)};
+    g.code_bits = workload->keys == JB_KEYS_SPARSE ? g.word_bits : jb_bit_length(2 * g.distinct);
+    g.field_bits = (int)jb_divide_up((size_t)g.code_bits, workload->key_columns);
+    g.sparse = jb_permutation_of(stream_of(&g, STREAM_SPARSE), UINT64_MAX >> (64 - g.word_bits));
+    g.shuffle =
+        jb_permutation_of(stream_of(&g, STREAM_SHUFFLE), jb_max(workload->rows[JB_RIGHT], 1) - 1);
+    jb_arena scratch = {0};
+    const bool made = make_sides(&g, tables, pool, &scratch, error);
+    jb_arena_release(&scratch);
+    return made;
+}
+
+const char *jb_workload_condition(const jb_workload *workload, jb_arena *arena, jb_error *error) {
+    if (workload->condition == JB_ON_BAND)
+        return jb_format(arena, error, "l.key between r.key - %d and r.key + %d", BAND_REACH,
+                         BAND_REACH);
+    if (workload->condition == JB_ON_LESS)
+        return "l.key < r.key";
+    const char *text = "l.key = r.key";
+    for (size_t i = 2; text && i <= workload->key_columns; i++)
+        text = jb_format(arena, error, "%s and l.key%zu = r.key%zu", text, i, i);
+    return text && workload->condition == JB_ON_RESIDUAL
+               ? jb_format(arena, error, "%s and l.payload < r.payload", text)
+               : text;
+}
