@@ -7,7 +7,7 @@
 #include "runtime/basics.h"
 #include "runtime/memory.h"
 
-enum { ATTEMPTS = 5, MORSEL_WORDS = 1 << 16, READS_PER_THREAD = 1 << 22 };
+enum { ATTEMPTS = 5, MORSEL_WORDS = 1 << 16, READS_PER_THREAD = 1 << 20 };
 
 typedef struct {
     uint64_t *from, *to;

@@ -15,6 +15,10 @@ struct jb_allocation {
     void *data;
 };
 
+// jemalloc reads this at start-up. By default it will not split a free range for a request under a
+// 64th of its size, and would map new memory for every join instead.
+const char *malloc_conf = "lg_extent_max_active_fit:62";
+
 static pthread_once_t heap_once = PTHREAD_ONCE_INIT;
 static unsigned heap_index;
 static extent_hooks_t *system_hooks;

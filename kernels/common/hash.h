@@ -19,15 +19,18 @@ static inline uint32_t jb_next_seed(uint32_t seed) {
     return seed * 0x915f77f5u + 0x6a09e668u;
 }
 
-// A permutation of the 32-bit keys. Its high bits are the good ones.
+// These two are macros so that they serve vectors too. The first folds a 64-bit key's high half
+// into its low one. The second permutes 32 bits; the high bits of its result are the good ones.
+#define JB_XOR_SHIFT(bits, shift) ((bits) ^ (bits) >> (shift))
+#define JB_FOLD(low, high, seed) (JB_XOR_SHIFT((high) * (seed), 15) + (low))
+#define JB_MIX(bits, seed) (JB_XOR_SHIFT((bits) * (seed), 16) * 0xc2b2ae35u)
+
 static inline uint32_t jb_hash32(uint32_t key, uint32_t seed) {
-    const uint32_t product = key * seed;
-    return (product ^ product >> 16) * 0xc2b2ae35u;
+    return JB_MIX(key, seed);
 }
 
 static inline uint32_t jb_hash64(uint64_t key, uint32_t seed) {
-    const uint32_t high = (uint32_t)(key >> 32) * seed;
-    return jb_hash32((high ^ high >> 15) + (uint32_t)key, seed);
+    return jb_hash32(JB_FOLD((uint32_t)key, (uint32_t)(key >> 32), seed), seed);
 }
 
 // Maps a hash onto [0, range), keeping its order.

@@ -1,12 +1,12 @@
 // Partitioning in one pass, with no histogram: each partition has a cursor into a small block of
 // tuples, and the caller hands out a new block when it runs out.
 //
-// A batch takes two loops. The first claims every row's place and prefetches it; the second stores.
-// No load then waits behind a store whose address is still unknown, and the open lines of all
-// partitions stay in L2, which serves as the write-combining buffer.
+// Tuples are stored directly, each with a prefetch of its partition's next line. The open lines of
+// all partitions stay in L2, which makes it the write-combining buffer: on Zen 3 that is faster
+// than buffers of our own with streaming stores, and it leaves small inputs in cache.
 #pragma once
 
-#include "kernels/cpu/move.h"
+#include "kernels/cpu/simd/simd.h"
 
 INLINE void range_batch(uint32_t *restrict out, const jb_batch *batch, const jb_partitioning *how) {
     const word *const keys = batch->keys, low = (word)how->low, high = (word)how->high;
@@ -19,35 +19,43 @@ INLINE void range_batch(uint32_t *restrict out, const jb_batch *batch, const jb_
         out[i] = how->of_digit[out[i]];
 }
 
+INLINE char *claim(jb_cursor *cursors, size_t target, jb_refill_fn *refill, void *context) {
+    jb_cursor *const cursor = &cursors[target];
+    if (__builtin_expect(cursor->next == cursor->end, 0))
+        refill(context, (uint32_t)target);
+    char *const place = cursor->next;
+    cursor->next = place + sizeof(tuple);
+    return place;
+}
+
+INLINE void place_tuple(char *place, word key, word carried) {
+    typedef word pair __attribute__((vector_size(sizeof(tuple))));
+    *(pair *)place = (pair){key, carried};
+    __builtin_prefetch(place + 64, 1);
+}
+
 static void partition(const jb_partitioning *how, const jb_batch *batch, jb_cursor *cursors,
                       jb_refill_fn *refill, void *context) {
     _Alignas(64) uint32_t targets[JB_BATCH];
-    _Alignas(64) tuple tuples[JB_BATCH];
-    char *places[JB_BATCH];
+    const word *const keys = batch->keys, *const carried = batch->carried;
     const size_t count = batch->count;
-    const char *const ahead[] = {batch->ahead[0], batch->ahead[1]};
     if (how->of_digit)
         range_batch(targets, batch, how);
     else
         hash_batch(targets, batch, JB_PARTITION_SEED, how->count);
-    zip(tuples, batch);
-    for (size_t line = 0; line < count; line += LINE_WORDS) {
-        prefetch_ahead(ahead, line);
+    size_t row = 0;
+    for (; row + INDEX_GROUP <= count; row += INDEX_GROUP) {
+        size_t group[INDEX_GROUP];
+        char *places[INDEX_GROUP];
+        load_group(group, targets + row);
+        prefetch_ahead(batch->ahead, row);
         UNROLLED
-        for (size_t step = 0; step < LINE_WORDS; step++) {
-            const size_t i = line + step;
-            if (i == count)
-                break;
-            jb_cursor *const cursor = &cursors[targets[i]];
-            if (__builtin_expect(cursor->next == cursor->end, 0))
-                refill(context, targets[i]);
-            char *const place = cursor->next;
-            cursor->next = place + sizeof(tuple);
-            places[i] = place;
-            __builtin_prefetch(place + 64, 1);
-        }
+        for (size_t i = 0; i < INDEX_GROUP; i++)
+            places[i] = claim(cursors, group[i], refill, context);
+        UNROLLED
+        for (size_t i = 0; i < INDEX_GROUP; i++)
+            place_tuple(places[i], keys[row + i], carried[row + i]);
     }
-    PRAGMA(GCC unroll 4)
-    for (size_t i = 0; i < count; i++)
-        memcpy(places[i], &tuples[i], sizeof(tuple));
+    for (; row < count; row++)
+        place_tuple(claim(cursors, targets[row], refill, context), keys[row], carried[row]);
 }

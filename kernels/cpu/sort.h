@@ -58,12 +58,8 @@ static void counting_pass(tuple *restrict to, const tuple *from, size_t count, d
         _Alignas(64) uint32_t places[JB_BATCH];
         const size_t rows = count - first < JB_BATCH ? count - first : JB_BATCH;
         extract_digits(places, from + first, rows, which);
-        PRAGMA(GCC unroll 4)
-        for (size_t i = 0; i < rows; i++)
-            __builtin_prefetch(to + (places[i] = counters[places[i]]++), 1);
-        PRAGMA(GCC unroll 4)
-        for (size_t i = 0; i < rows; i++)
-            memcpy(to + places[i], from + first + i, sizeof(tuple));
+        FOR_EACH_INDEX(i, value, places, rows, places[i] = counters[value]++);
+        FOR_EACH_INDEX(i, place, places, rows, memcpy(to + place, from + first + i, sizeof(tuple)));
     }
 }
 
@@ -81,12 +77,9 @@ static void sort_by_prefix(tuple *tuples, tuple *spare, size_t count, uword low,
         const size_t rows = count - begin < JB_BATCH ? count - begin : JB_BATCH;
         extract_digits(digits[0], tuples + begin, rows, first);
         extract_digits(digits[1], tuples + begin, rows, second);
-        for (size_t pass = !low_bits; pass < 2; pass++) {
-            uint32_t *const histogram = pass ? second_counters : counters;
-            PRAGMA(GCC unroll 4)
-            for (size_t i = 0; i < rows; i++)
-                histogram[digits[pass][i]]++;
-        }
+        if (low_bits)
+            FOR_EACH_INDEX(i, value, digits[0], rows, counters[value]++);
+        FOR_EACH_INDEX(i, value, digits[1], rows, second_counters[value]++);
     }
     if (low_bits)
         counting_pass(spare, tuples, count, first, counters);

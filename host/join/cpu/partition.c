@@ -5,8 +5,8 @@ enum {
     // slows down sharply beyond one partition for this many bytes of L2.
     L2_BYTES_PER_PARTITION = 512,
     MOST_PARTITIONS = 2048,
-    // Blocks of about a page keep the open ends of all partitions close together.
-    LARGEST_BLOCK_BYTES = 4096,
+    // Blocks of two pages keep the open ends of all partitions close together.
+    LARGEST_BLOCK_BYTES = 8192,
     SMALLEST_BLOCK_ROWS = 16,
     // A worker's share of a partition fills about this many blocks, so the last one wastes little.
     BLOCKS_PER_CHAIN = 4,

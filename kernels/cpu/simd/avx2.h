@@ -32,3 +32,18 @@ INLINE simd simd_compress(simd vector, unsigned bits) {
 INLINE void simd_stream(word *to, simd vector) {
     _mm256_stream_si256((__m256i *)to, (__m256i)vector);
 }
+
+INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
+    const __m256 a = _mm256_loadu_ps(words), b = _mm256_loadu_ps((const float *)words + 8);
+    const __m256 front = _mm256_insertf128_ps(a, _mm_loadu_ps((const float *)words + 8), 1);
+    const __m256 back = _mm256_insertf128_ps(b, _mm_loadu_ps((const float *)words + 4), 0);
+    *low = (simd32)_mm256_shuffle_ps(front, back, 0x88);
+    *high = (simd32)_mm256_shuffle_ps(front, back, 0xdd);
+}
+
+INLINE simd32 simd_scale(simd32 hashes, uint32_t range) {
+    const __m256i ranges = _mm256_set1_epi32((int)range);
+    const __m256i even = _mm256_mul_epu32((__m256i)hashes, ranges);
+    const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)hashes, 32), ranges);
+    return (simd32)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
+}

@@ -27,6 +27,17 @@ INLINE void simd_stream(word *to, simd vector) {
     simd_store(to, vector);
 }
 
+INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
+    const uint32x4x2_t halves = vld2q_u32(words);
+    *low = halves.val[0];
+    *high = halves.val[1];
+}
+
+INLINE simd32 simd_scale(simd32 hashes, uint32_t range) {
+    return vuzp2q_u32((uint32x4_t)vmull_n_u32(vget_low_u32(hashes), range),
+                      (uint32x4_t)vmull_high_n_u32(hashes, range));
+}
+
 // A bucket's keys are two vectors. At most one lane matches, so adding lanes folds them.
 enum { SIMD_PROBES = SIMD_LANES };
 typedef struct {

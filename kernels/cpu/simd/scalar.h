@@ -14,6 +14,15 @@ INLINE void simd_stream(word *to, simd vector) {
     *to = vector[0];
 }
 
+INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
+    *low = (simd32){(uint32_t) * (const uint64_t *)words};
+    *high = (simd32){(uint32_t)(*(const uint64_t *)words >> 32)};
+}
+
+INLINE simd32 simd_scale(simd32 hashes, uint32_t range) {
+    return (simd32){jb_scale(hashes[0], range)};
+}
+
 enum { SIMD_PROBES = 1 };
 typedef unsigned simd_matches; // the slot plus one, or 0
 

@@ -7,6 +7,11 @@
 //   simd_compress(v, bits)  the chosen lanes, moved to the front
 //   simd_stream(p, v)       an aligned store that bypasses the caches
 //
+// and, for hashing, on `simd32`, a vector of SIMD32_LANES unsigned 32-bit lanes:
+//
+//   simd_halves(p, &low, &high)   the halves of as many 64-bit words
+//   simd_scale(v, range)          jb_scale of each lane
+//
 // and, for hash buckets of BUCKET_SLOTS keys, over SIMD_PROBES probe keys at a time:
 //
 //   simd_match(bucket, key)       which slot holds the key, as a `simd_matches`
@@ -46,6 +51,9 @@ enum { BUCKET_SLOTS = JB_BUCKET_KEY_BYTES / sizeof(word), LINE_WORDS = 64 / size
 typedef word simd __attribute__((vector_size(JB_VECTOR_BYTES)));
 typedef uword usimd __attribute__((vector_size(JB_VECTOR_BYTES)));
 
+#define SIMD32_LANES (SIMD_LANES > 1 ? JB_VECTOR_BYTES / 4 : 1)
+typedef uint32_t simd32 __attribute__((vector_size(4 * SIMD32_LANES)));
+
 INLINE simd simd_load(const void *from) {
     simd vector;
     memcpy(&vector, from, sizeof vector);
@@ -73,14 +81,60 @@ INLINE size_t padded_count(const jb_batch *batch) {
     return (batch->count + JB_OVERRUN - 1) & -(size_t)JB_OVERRUN;
 }
 
-// The hash of each key, scaled to [0, range). The compiler vectorises this.
-INLINE void hash_batch(uint32_t *restrict out, const jb_batch *batch, uint32_t seed,
-                       uint32_t range) {
-    const uword *restrict const keys = batch->keys;
-    const size_t count = padded_count(batch);
-    for (size_t i = 0; i < count; i++)
-        out[i] = jb_scale(hash_word(keys[i], seed), range);
+INLINE simd32 simd_hash(const word *keys, uint32_t seed) {
+    simd32 bits, high;
+    if (JB_WIDTH == 32) {
+        memcpy(&bits, keys, sizeof bits);
+    } else {
+        simd_halves(keys, &bits, &high);
+        bits = JB_FOLD(bits, high, seed);
+    }
+    return JB_MIX(bits, seed);
 }
+
+// The hash of each key, scaled to [0, range).
+INLINE void hash_batch(uint32_t *out, const jb_batch *batch, uint32_t seed, uint32_t range) {
+    const word *const keys = batch->keys;
+    const size_t count = padded_count(batch);
+    PRAGMA(GCC unroll 2)
+    for (size_t i = 0; i < count; i += SIMD32_LANES) {
+        const simd32 scaled = simd_scale(simd_hash(keys + i, seed), range);
+        memcpy(out + i, &scaled, sizeof scaled);
+    }
+}
+
+// Where speculative store bypass is off, as on many virtual machines, a load waits until every
+// earlier store's address is known. A loop that stores through indexes therefore loads a group of
+// them into registers first, and pays that wait once for the group.
+enum { INDEX_GROUP = 8 };
+
+INLINE void load_group(size_t group[INDEX_GROUP], const uint32_t *indexes) {
+    UNROLLED
+    for (size_t i = 0; i < INDEX_GROUP; i++) {
+        group[i] = indexes[i];
+        __asm__ volatile("" : "+r"(group[i])); // keeps the compiler from sinking the load
+    }
+}
+
+// Runs the statement for each `i` below `count`, with `index` set to `indexes[i]`.
+#define FOR_EACH_INDEX(i, index, indexes, count, ...)                                              \
+    do {                                                                                           \
+        const size_t whole_ = (count) / INDEX_GROUP * INDEX_GROUP;                                 \
+        for (size_t first_ = 0; first_ < whole_; first_ += INDEX_GROUP) {                          \
+            size_t group_[INDEX_GROUP];                                                            \
+            load_group(group_, (indexes) + first_);                                                \
+            UNROLLED                                                                               \
+            for (size_t j_ = 0; j_ < INDEX_GROUP; j_++) {                                          \
+                const size_t i = first_ + j_, index = group_[j_];                                  \
+                (void)i;                                                                           \
+                __VA_ARGS__;                                                                       \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t i = whole_; i < (count); i++) {                                                \
+            const size_t index = (size_t)(indexes)[i];                                             \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
 
 // A bit for each of 64 rows in which the two arrays agree.
 INLINE uint64_t equal_bits(const word *a, const word *b) {
