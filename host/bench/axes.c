@@ -58,7 +58,8 @@ const jb_axis_info jb_axes[JB_AXES] = {
                          .high = JB_MAX_THREADS},
     [JB_AXIS_PIN] = {"pin", "how threads are pinned", NAMES("spread", "compact", "none")},
     [JB_AXIS_STRATEGY] = {"strategy", "join algorithm", .name_of = strategy_name},
-    [JB_AXIS_FILTER] = {"filter", "runtime filter", NAMES("none", "bloom", "semi-join")},
+    [JB_AXIS_FILTER] = {"filter", "runtime filter; only --strategy auto chooses its own",
+                        NAMES("none", "bloom", "semi-join", "auto"), .fallback = JB_FILTER_AUTO},
     [JB_AXIS_BUILD] = {"build", "side that is built", NAMES("auto", "left", "right")},
 };
 
@@ -91,6 +92,8 @@ jb_spelling jb_spell_value(jb_axis axis, double value) {
     }
     return s;
 }
+
+_Static_assert((int)JB_FILTER_AUTO == (int)JB_FILTERS, "--filter lists every filter");
 
 // Names compare as Spark's do: whatever their case, underscores, hyphens and spaces.
 static bool same_spelling(jb_text a, jb_text b) {
@@ -135,7 +138,8 @@ static bool add_name(const parsing *p, const char *item) {
     const bool all = spells(text, "all");
     p->values->all |= all;
     for (size_t i = 0; jb_value_name(p->axis, i); i++) {
-        if (all && !(p->axis == JB_AXIS_BACKEND && i == JB_BACKEND_CPU))
+        if (all && !(p->axis == JB_AXIS_BACKEND && i == JB_BACKEND_CPU) &&
+            !(p->axis == JB_AXIS_FILTER && i == JB_FILTER_AUTO))
             JB_TRY(add_value(p, (double)i));
         else if (spells(text, jb_value_name(p->axis, i)) ||
                  (p->axis == JB_AXIS_TYPE && spells(text, jb_types[i].aliases)))

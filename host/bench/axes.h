@@ -42,6 +42,9 @@ typedef enum {
 // N.
 enum { JB_BACKEND_CPU, JB_BACKEND_ISA, JB_BACKEND_OPENCL = 5, JB_BACKEND_DEVICE };
 
+// The value of --filter after those of jb_filter.
+enum { JB_FILTER_AUTO = 3 };
+
 // Values of --build.
 enum { JB_BUILD_AUTO, JB_BUILD_LEFT, JB_BUILD_RIGHT };
 

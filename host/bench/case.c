@@ -4,6 +4,11 @@
 
 enum { MOST_CASES = 1 << 16 };
 
+static double default_of(const jb_case *c, jb_axis axis) {
+    const bool named_strategy = c->values[JB_AXIS_STRATEGY] != JB_STRATEGY_AUTO;
+    return axis == JB_AXIS_FILTER && named_strategy ? JB_FILTER_NONE : jb_axes[axis].fallback;
+}
+
 static jb_case case_at(const jb_grid *grid, size_t index) {
     jb_case c = {.label = grid->label};
     for (size_t axis = JB_AXES; axis-- > 0;) {
@@ -12,6 +17,10 @@ static jb_case case_at(const jb_grid *grid, size_t index) {
             given->count ? given->values[index % given->count] : jb_axes[axis].fallback;
         index /= jb_max(given->count, 1);
     }
+    if (c.values[JB_AXIS_FILTER] == JB_FILTER_AUTO)
+        c.values[JB_AXIS_FILTER] = default_of(&c, JB_AXIS_FILTER);
+    if (!jb_on_opencl(&c))
+        c.values[JB_AXIS_PLACEMENT] = default_of(&c, JB_AXIS_PLACEMENT);
     return c;
 }
 
@@ -24,10 +33,8 @@ bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error) {
     if (!cases->cases) // untouched pages cost nothing
         JB_TRY(cases->cases = jb_allocate(&cases->arena, MOST_CASES * sizeof(jb_case), error));
     for (size_t index = 0; index < count; index++) {
-        jb_case c = case_at(grid, index);
-        if (!jb_on_opencl(&c))
-            c.values[JB_AXIS_PLACEMENT] = jb_axes[JB_AXIS_PLACEMENT].fallback;
-        // That, and flags which override a suite's, can make two cases the same.
+        const jb_case c = case_at(grid, index);
+        // Axes that do not apply, and flags that override a suite's, can make two cases the same.
         bool known = false;
         for (size_t i = 0; i < cases->count && !known; i++)
             known = jb_cases_share(&cases->cases[i], &c, JB_AXES);
@@ -79,10 +86,13 @@ jb_workload jb_workload_of(const jb_case *c) {
 
 jb_request jb_request_of(const jb_case *c) {
     const size_t build = jb_axis_of(c, JB_AXIS_BUILD);
-    return (jb_request){.method = {.strategy = jb_axis_of(c, JB_AXIS_STRATEGY),
-                                   .filter = jb_axis_of(c, JB_AXIS_FILTER),
-                                   .build = build == JB_BUILD_LEFT ? JB_LEFT : JB_RIGHT},
-                        .any_build = build == JB_BUILD_AUTO};
+    const bool any_filter = jb_axis_of(c, JB_AXIS_FILTER) == JB_FILTER_AUTO;
+    return (jb_request){
+        .method = {.strategy = jb_axis_of(c, JB_AXIS_STRATEGY),
+                   .filter = any_filter ? JB_FILTER_NONE : jb_axis_of(c, JB_AXIS_FILTER),
+                   .build = build == JB_BUILD_LEFT ? JB_LEFT : JB_RIGHT},
+        .any_build = build == JB_BUILD_AUTO,
+        .any_filter = any_filter};
 }
 
 jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, const char *format) {
@@ -91,7 +101,7 @@ jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, co
     for (jb_axis axis = first; axis < end && used < sizeof d.text; axis++) {
         const bool always = axis <= JB_AXIS_RIGHT_ROWS || axis == JB_AXIS_TYPE ||
                             axis == JB_AXIS_BACKEND || axis == JB_AXIS_STRATEGY;
-        if (always || c->values[axis] != jb_axes[axis].fallback)
+        if (always || c->values[axis] != default_of(c, axis))
             used +=
                 (size_t)snprintf(d.text + used, sizeof d.text - used, format, jb_axes[axis].flag,
                                  jb_spell_value(axis, c->values[axis]).text);

@@ -141,7 +141,8 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
            jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
            100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
     if (m->chosen.filter != JB_FILTER_NONE)
-        printf("\n    pruned %s rows, with %.2g%% false positives",
+        printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",
+               jb_value_name(JB_AXIS_FILTER, m->chosen.filter),
                spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
     putchar('\n');
 }

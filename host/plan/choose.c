@@ -1,11 +1,19 @@
 #include "plan/choose.h"
 
+#include "join/cpu/cpu.h"
+#include "table/keys.h"
+
 enum {
     // A table of 32 bytes a key, in this share of L3, is probed faster than a side is partitioned.
     TABLE_BYTES_PER_ROW = 32,
     L3_SHARE = 4,
     // A nested loop's vectors run along the build side, which wants at least this many rows.
     SHORTEST_LOOP = 512,
+    // A filter repays its making when the probe side is this many times the build side, and at most
+    // this many of SAMPLE_ROWS probe rows match.
+    FILTERED_SIZE_RATIO = 4,
+    SAMPLE_ROWS = 256,
+    MOST_MATCHING_SAMPLES = 64,
 };
 
 static jb_strategy choose_strategy(const jb_query *query, jb_side build,
@@ -31,4 +39,48 @@ jb_method jb_choose_method(const jb_request *request, const jb_query *query,
         query->tables[smaller]->rows < SHORTEST_LOOP)
         method.build = jb_other(smaller);
     return method;
+}
+
+// How many of some evenly spaced probe keys the build side has: a semi join that builds the sample.
+static bool count_sample_matches(jb_term key, const jb_method *method, const jb_query *query,
+                                 jb_pool *pool, jb_isa isa, size_t *matches, jb_error *error) {
+    const jb_side probe = jb_other(method->build);
+    int64_t keys[SAMPLE_ROWS];
+    for (size_t i = 0; i < SAMPLE_ROWS; i++)
+        keys[i] =
+            jb_integer_at(key.operands[probe].column, i * query->tables[probe]->rows / SAMPLE_ROWS);
+    const jb_column sample = {.kind = JB_INT64, .values = keys};
+    key.operands[JB_RIGHT] =
+        (jb_operand){.side = JB_RIGHT, .column = key.operands[method->build].column};
+    key.operands[JB_LEFT] = (jb_operand){.side = JB_LEFT, .column = &sample};
+    const jb_query semi = {
+        .tables = {&(jb_table){.rows = SAMPLE_ROWS}, query->tables[method->build]},
+        .type = JB_SEMI,
+        .on = {1, {key}},
+        .output = JB_OUTPUT_SUM};
+    jb_result result;
+    const bool counted =
+        jb_result_init(&result, &semi, error) &&
+        jb_cpu_join(&semi, &(jb_method){JB_BROADCAST_HASH, JB_FILTER_NONE, JB_LEFT}, pool, isa,
+                    &result, &(jb_profile){0}, error);
+    *matches = result.rows;
+    jb_result_release(&result);
+    return counted;
+}
+
+bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,
+                      jb_error *error) {
+    const size_t build_rows = query->tables[method->build]->rows;
+    jb_terms terms;
+    jb_place_terms(&terms, query);
+    // The filter takes a byte for each key, and must stay in cache itself.
+    if (method->strategy != JB_SHUFFLE_HASH || !jb_keys_are_plain(&terms.keys) ||
+        build_rows > jb_pool_topology(pool)->l3_bytes / L3_SHARE ||
+        build_rows * FILTERED_SIZE_RATIO > query->tables[jb_other(method->build)]->rows)
+        return true;
+    size_t matches;
+    JB_TRY(count_sample_matches(terms.keys.terms[0], method, query, pool, isa, &matches, error));
+    if (matches <= MOST_MATCHING_SAMPLES)
+        method->filter = JB_FILTER_BLOOM;
+    return true;
 }

@@ -1,13 +1,19 @@
-// `auto`: filling in what the user left open, from the sizes of the tables and of the caches.
+// `auto`: filling in what the user left open.
 #pragma once
 
 #include "join/method.h"
-#include "runtime/topology.h"
+#include "kernels/cpu/kernels.h"
+#include "runtime/pool.h"
 
 typedef struct {
     jb_method method; // its strategy may be JB_STRATEGY_AUTO
-    bool any_build;   // the build side is open
+    bool any_build, any_filter;
 } jb_request;
 
+// The strategy and the build side, from the sizes of the tables and of the caches.
 jb_method jb_choose_method(const jb_request *request, const jb_query *query,
                            const jb_topology *topology);
+
+// Adds a Bloom filter to a CPU join if a sample shows that it would turn enough rows away.
+bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,
+                      jb_error *error);

@@ -14,6 +14,8 @@ const char *jb_execution_obstacle(const jb_execution *e) {
 bool jb_execution_run(jb_execution *e, jb_error *error) {
     e->profile = (jb_profile){.mark = jb_now()};
     e->chosen = jb_execution_method(e);
+    if (e->request.any_filter)
+        JB_TRY(jb_choose_filter(&e->chosen, e->query, e->backend.pool, e->backend.isa, error));
     return jb_result_init(&e->result, e->query, error) &&
            jb_cpu_join(e->query, &e->chosen, e->backend.pool, e->backend.isa, &e->result,
                        &e->profile, error);

@@ -1,13 +1,19 @@
-// The Bloom filter's layout, compiled as C and as OpenCL C. A key sets four bits in one 64-bit
-// block, two in each half: one load tests it, and 32-bit arithmetic makes the pattern.
+// The Bloom filter's layout, compiled as C and as OpenCL C. A key sets three bits in one 32-bit
+// block: one load tests it, one atomic operation adds it, and a vector lane holds it.
 #ifndef JB_BLOOM_H
 #define JB_BLOOM_H
 
-// Which bits of the block's low (0) or high (1) half belong to a key with this hash.
-static inline uint32_t jb_bloom_half(uint32_t hash, int half) {
-    // The hash's high bits chose the block, so stir the low ones up.
-    const uint32_t stirred = (hash ^ hash >> 15) * 0x297a2d39u << 10 * half;
-    return 1u << (stirred >> 27) | 1u << (stirred >> 22 & 31);
+// The hash's high bits choose the block, so its low ones are stirred up to choose the bits. These
+// are macros so that they serve vectors too.
+#define JB_BLOOM_STIR(hash) ((hash)*0x297a2d39u)
+#define JB_BLOOM_PATTERN(stirred)                                                                  \
+    (1u << ((stirred) >> 27) | 1u << ((stirred) >> 22 & 31) | 1u << ((stirred) >> 17 & 31))
+
+// A filter that fits the nearest large cache can afford to be sharp. Beyond it, size costs more
+// than false positives do: about 1.3% at 16 bits a key, and 5% at 8.
+static inline uint32_t jb_bloom_blocks(uint64_t keys, uint64_t cache_bytes) {
+    const uint64_t fitting = cache_bytes / 4;
+    return 1 + (uint32_t)(fitting > keys / 2 ? keys / 2 : fitting < keys / 4 ? keys / 4 : fitting);
 }
 
 #endif

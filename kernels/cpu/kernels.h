@@ -47,11 +47,11 @@ typedef enum { JB_FIND_HITS, JB_FIND_VALUES, JB_FIND_SLOTS } jb_find;
 
 // ---- hash tables (table.h)
 
-enum { JB_BUCKET_KEY_BYTES = 32, JB_BUCKET_GROUP = 64 };
+enum { JB_BUCKET_KEY_BYTES = 32, JB_BUCKET_GROUP = 64, JB_BUCKET_OVERFLOWED = 16 };
 
 typedef struct {
     void *buckets;
-    uint8_t *fill;         // for each bucket: its keys, plus one if any had to go further
+    uint8_t *fill;         // for each bucket: its keys, plus JB_BUCKET_OVERFLOWED if any went on
     uint32_t bucket_count; // a multiple of JB_BUCKET_GROUP, and at least two groups
     uint32_t seed;
     bool has_values; // a table without them answers JB_FIND_HITS only; one with them, the others
@@ -151,9 +151,9 @@ typedef struct {
     // may wrap around, and tells whether any bit is left. `count` is a multiple of 64.
     bool (*within)(uint64_t *bits, const void *words, size_t count, int64_t low, uint64_t span);
 
-    // filter.h. Threads may add to one filter at once, when they say that it is `shared`.
-    void (*bloom_add)(uint64_t *blocks, uint32_t block_count, const jb_batch *batch, bool shared);
-    void (*bloom_test)(const uint64_t *blocks, uint32_t block_count, const jb_batch *batch,
+    // filter.h
+    void (*bloom_add)(uint32_t *blocks, uint32_t block_count, const jb_batch *batch);
+    void (*bloom_test)(const uint32_t *blocks, uint32_t block_count, const jb_batch *batch,
                        jb_mask *passed);
 } jb_kernels;
 

@@ -50,39 +50,48 @@ INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_b
         __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
 }
 
+typedef enum { WAS_THERE, STORED, NO_ROOM } insertion;
+
+INLINE insertion insert_key(void *buckets, uint8_t *fill, size_t home, word key,
+                            const word *value) {
+    size_t at = home;
+    do {
+        word *const bucket = bucket_at(buckets, at, value);
+        const size_t slot = fill[at];
+        if (simd_slot(bucket, key) < BUCKET_SLOTS)
+            return WAS_THERE;
+        if (__builtin_expect(slot < BUCKET_SLOTS, 1)) {
+            fill[at] = (uint8_t)(slot + 1);
+            bucket[slot] = key;
+            if (value)
+                bucket[BUCKET_SLOTS + slot] = *value;
+            return STORED;
+        }
+        fill[at] = BUCKET_SLOTS | JB_BUCKET_OVERFLOWED;
+    } while ((at = next_bucket(at)) != home);
+    return NO_ROOM;
+}
+
 INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, bool has_values) {
-    _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
+    _Alignas(64) uint32_t homes[JB_BATCH];
     const word *const keys = batch->keys, *const carried = batch->carried;
-    const char *const ahead[] = {batch->ahead[0], batch->ahead[1]};
     void *const buckets = table->buckets;
     uint8_t *const fill = table->fill;
     const size_t count = batch->count;
-    const bool prefetch = table->prefetch;
     size_t stored = 0;
-    home_buckets(homes, table, batch);
-    for (size_t i = 0; i < count; i++) {
-        prefetch_ahead(ahead, i);
-        if (prefetch)
-            __builtin_prefetch(bucket_at(buckets, homes[i + PREFETCH_ROWS], has_values), 1);
-        for (size_t at = homes[i];;) {
-            word *const bucket = bucket_at(buckets, at, has_values);
-            if (simd_slot(bucket, keys[i]) < BUCKET_SLOTS)
-                break;
-            const size_t slot = fill[at];
-            if (__builtin_expect(slot < BUCKET_SLOTS, 1)) {
-                fill[at] = (uint8_t)(slot + 1);
-                bucket[slot] = keys[i];
-                if (has_values)
-                    bucket[BUCKET_SLOTS + slot] = carried[i];
-                stored++;
-                break;
-            }
-            fill[at] = BUCKET_SLOTS + 1;
-            at = next_bucket(at);
-            if (at == homes[i])
-                return SIZE_MAX;
-        }
-    }
+    hash_batch(homes, batch, table->seed, table->bucket_count);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(bucket_at(buckets, homes[i], has_values), 1);
+    FOR_EACH_INDEX(i, home, homes, count, {
+        if (i % LINE_WORDS == 0)
+            prefetch_ahead(batch->ahead, i);
+        const word value = carried[i];
+        const insertion outcome =
+            insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL);
+        if (outcome == NO_ROOM)
+            return SIZE_MAX;
+        stored += outcome == STORED;
+    });
     return stored;
 }
 
@@ -126,24 +135,33 @@ INLINE uint64_t probe_homes(void *buckets, const uint32_t *homes, const word *ke
     return hits;
 }
 
-// Follows the rows that missed in a bucket which has overflowed.
+// The rows that missed in a bucket which has overflowed.
+INLINE jb_mask overflowed_misses(const uint8_t *fill, const uint32_t *homes, const jb_batch *batch,
+                                 const jb_mask *hits) {
+    jb_mask missed = jb_mask_not(hits, batch->count);
+    if (jb_mask_count(&missed) > batch->count / 4) {
+        uint8_t flags[JB_BATCH];
+        const size_t count = padded_count(batch);
+        PRAGMA(GCC unroll 8)
+        for (size_t i = 0; i < count; i++)
+            flags[i] = fill[homes[i]];
+        const jb_mask overflowed = jb_mask_of_bytes(flags, count, JB_BUCKET_OVERFLOWED);
+        jb_mask_and(&missed, &overflowed);
+    } // else looking further for all of them costs less than sorting them out
+    return missed;
+}
+
+// Looks for those rows in the buckets that follow their homes.
 INLINE void probe_overflow(const jb_hash_table *table, const uint32_t *homes, const jb_batch *batch,
                            jb_find need, jb_found *found) {
     const word *const keys = batch->keys;
-    const jb_mask missed = jb_mask_not(&found->hits, batch->count);
+    const jb_mask pending = overflowed_misses(table->fill, homes, batch, &found->hits);
     uint32_t rows[JB_BATCH], buckets[JB_BATCH];
     size_t count = 0;
-    for (size_t first = 0; first < JB_BATCH; first += 64) {
-        uint64_t overflowed = 0;
-        for (uint64_t bits = missed.bits[first / 64]; bits; bits &= bits - 1) {
-            const size_t row = first + (size_t)__builtin_ctzll(bits);
-            overflowed |= bits & -bits & -(uint64_t)(table->fill[homes[row]] > BUCKET_SLOTS);
-        }
-        for (; overflowed; overflowed &= overflowed - 1, count++) {
-            rows[count] = (uint32_t)(first + (size_t)__builtin_ctzll(overflowed));
-            buckets[count] = (uint32_t)next_bucket(homes[rows[count]]);
-            __builtin_prefetch(bucket_at(table->buckets, buckets[count], need != JB_FIND_HITS));
-        }
+    JB_FOR_EACH_ROW (row, &pending) {
+        rows[count] = (uint32_t)row;
+        buckets[count] = (uint32_t)next_bucket(homes[row]);
+        __builtin_prefetch(bucket_at(table->buckets, buckets[count++], need != JB_FIND_HITS));
     }
     for (size_t i = 0; i < count; i++) {
         const size_t row = rows[i];

@@ -1,30 +1,63 @@
 #include "join/cpu/filter.h"
 
-#include "join/cpu/hash_index.h"
+#include <string.h>
 
-// A filter that fits in L2 can afford to be sharp; beyond it, size costs more than false positives.
-enum { CACHED_BITS_PER_KEY = 16, BITS_PER_KEY = 8 };
+#include "join/cpu/hash_index.h"
+#include "kernels/common/bloom.h"
+
+// Threads fill copies of a Bloom filter, which are then merged: setting a bit atomically in a
+// shared one takes four times as long. More copies than this would outweigh the keys.
+enum { MOST_COPIES = 8 };
 
 struct jb_runtime_filter {
-    uint64_t *blocks; // a Bloom filter; or with none, the exact set of key words
+    uint32_t *blocks; // a Bloom filter; or with none, the exact set of key words
     uint32_t block_count;
-    bool shared;
     jb_index set;
 };
 
+typedef struct {
+    jb_job *job;
+    jb_runtime_filter *filter;
+    jb_piece keys;
+    size_t copies, rows_each;
+} bloom_making;
+
 static void add_batch(jb_worker *worker, const jb_batch *batch, void *context) {
-    const jb_runtime_filter *const filter = context;
-    worker->job->kernels->bloom_add(filter->blocks, filter->block_count, batch, filter->shared);
+    const jb_runtime_filter *const copy = context;
+    worker->job->kernels->bloom_add(copy->blocks, copy->block_count, batch);
+}
+
+static void fill_copies(void *context, size_t begin, size_t end, size_t worker) {
+    const bloom_making *const m = context;
+    for (size_t i = begin; i < end; i++) {
+        jb_runtime_filter copy = *m->filter;
+        copy.blocks += i * copy.block_count;
+        memset(copy.blocks, 0, copy.block_count * sizeof *copy.blocks);
+        jb_piece keys = m->keys;
+        jb_take(&keys, i * m->rows_each);
+        jb_read(&m->job->workers[worker], jb_take(&keys, m->rows_each), add_batch, &copy);
+    }
+}
+
+static void merge_copies(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const bloom_making *const m = context;
+    uint32_t *const blocks = m->filter->blocks;
+    for (size_t copy = 1; copy < m->copies; copy++) {
+        const uint32_t *const other = blocks + copy * m->filter->block_count;
+        for (size_t i = begin; i < end; i++)
+            blocks[i] |= other[i];
+    }
 }
 
 static bool make_bloom(jb_job *job, jb_runtime_filter *filter, jb_piece keys) {
-    const size_t bits =
-        jb_clamp(8 * jb_l2_bytes(job), keys.rows * BITS_PER_KEY, keys.rows * CACHED_BITS_PER_KEY);
-    filter->block_count = (uint32_t)(bits / 64 + 1);
-    filter->shared = job->threads > 1 && keys.rows > JB_MORSEL_ROWS;
-    JB_TRY(filter->blocks =
-               jb_allocate_zeroed(&job->arena, filter->block_count * sizeof(uint64_t), job->error));
-    jb_read_parallel(job, keys, add_batch, filter);
+    const size_t copies =
+        jb_clamp(keys.rows / JB_MORSEL_ROWS, 1, jb_min(job->threads, MOST_COPIES));
+    bloom_making m = {job, filter, keys, copies, jb_divide_up(keys.rows, copies)};
+    filter->block_count = jb_bloom_blocks(keys.rows, jb_l2_bytes(job));
+    JB_TRY(filter->blocks = jb_job_allocate(job, copies * filter->block_count * sizeof(uint32_t)));
+    jb_parallel(job->pool, copies, 1, fill_copies, &m);
+    jb_parallel(job->pool, filter->block_count, JB_MORSEL_ROWS, merge_copies, &m);
     return true;
 }
 

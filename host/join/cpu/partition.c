@@ -5,8 +5,8 @@ enum {
     // slows down sharply beyond one partition for this many bytes of L2.
     L2_BYTES_PER_PARTITION = 512,
     MOST_PARTITIONS = 2048,
-    // Blocks of two pages keep the open ends of all partitions close together.
-    LARGEST_BLOCK_BYTES = 8192,
+    // Reading stalls at each new block; larger ones than this gained nothing more.
+    LARGEST_BLOCK_BYTES = 16384,
     SMALLEST_BLOCK_ROWS = 16,
     // A worker's share of a partition fills about this many blocks, so the last one wastes little.
     BLOCKS_PER_CHAIN = 4,

@@ -33,6 +33,10 @@ INLINE void simd_stream(word *to, simd vector) {
     _mm256_stream_si256((__m256i *)to, (__m256i)vector);
 }
 
+INLINE unsigned simd32_bits(simd32 lanes) {
+    return (unsigned)_mm256_movemask_ps((__m256)lanes);
+}
+
 INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
     const __m256 a = _mm256_loadu_ps(words), b = _mm256_loadu_ps((const float *)words + 8);
     const __m256 front = _mm256_insertf128_ps(a, _mm_loadu_ps((const float *)words + 8), 1);

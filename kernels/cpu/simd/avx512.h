@@ -43,6 +43,10 @@ INLINE simd32 alternate_lanes(avx512_vector a, avx512_vector b, uint32_t first) 
     return (simd32)AVX512(permutex2var_epi32)(a, (avx512_vector)(order + first), b);
 }
 
+INLINE unsigned simd32_bits(simd32 lanes) {
+    return AVX512(movepi32_mask)((avx512_vector)lanes);
+}
+
 INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
     const avx512_vector a = (avx512_vector)simd_load(words);
     const avx512_vector b = (avx512_vector)simd_load((const char *)words + sizeof a);

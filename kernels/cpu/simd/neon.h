@@ -27,6 +27,10 @@ INLINE void simd_stream(word *to, simd vector) {
     simd_store(to, vector);
 }
 
+INLINE unsigned simd32_bits(simd32 lanes) {
+    return vaddvq_u32(lanes & (simd32){1, 2, 4, 8});
+}
+
 INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
     const uint32x4x2_t halves = vld2q_u32(words);
     *low = halves.val[0];

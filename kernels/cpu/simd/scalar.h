@@ -14,6 +14,10 @@ INLINE void simd_stream(word *to, simd vector) {
     *to = vector[0];
 }
 
+INLINE unsigned simd32_bits(simd32 lanes) {
+    return lanes[0] & 1;
+}
+
 INLINE void simd_halves(const void *words, simd32 *low, simd32 *high) {
     *low = (simd32){(uint32_t) * (const uint64_t *)words};
     *high = (simd32){(uint32_t)(*(const uint64_t *)words >> 32)};

@@ -9,6 +9,7 @@
 //
 // and, for hashing, on `simd32`, a vector of SIMD32_LANES unsigned 32-bit lanes:
 //
+//   simd32_bits(v)                as simd_bits
 //   simd_halves(p, &low, &high)   the halves of as many 64-bit words
 //   simd_scale(v, range)          jb_scale of each lane
 //
