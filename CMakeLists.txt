@@ -50,6 +50,13 @@ endif()
 file(GLOB suites CONFIGURE_DEPENDS workloads/suites/*.json)
 embed(jb_suites ${suites})
 
+# In this order they are one OpenCL program.
+set(opencl_sources common/hash.h common/bloom.h common/compare.h common/device.h opencl/tile.cl
+    opencl/rows.cl opencl/scan.cl opencl/radix.cl opencl/match.cl opencl/table.cl opencl/merge.cl
+    opencl/filter.cl opencl/terms.cl opencl/loop.cl)
+list(TRANSFORM opencl_sources PREPEND ${PROJECT_SOURCE_DIR}/kernels/)
+embed(jb_opencl_sources ${opencl_sources})
+
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 string(JOIN " " flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}} ${options})
 add_custom_target(build_info BYPRODUCTS build_info.c VERBATIM

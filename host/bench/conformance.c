@@ -17,11 +17,13 @@ typedef struct {
 static bool check_case(checker *k, const jb_case *c, jb_tally *tally) {
     jb_pool *const pool = k->machine->all_cores;
     jb_execution e = {.query = &k->query, .request = jb_request_of(c)};
+    if (jb_case_obstacle(k->machine, c))
+        return true;
     JB_TRY(jb_backend_of(k->machine, c, &e.backend, k->error));
     if (jb_execution_obstacle(&e) || (!jb_strategies[jb_execution_method(&e).strategy].needs_key &&
                                       k->join->rows[0] * k->join->rows[1] > MOST_LOOP_PAIRS))
         return true;
-    if (jb_execution_run(&e, k->error) &&
+    if (jb_execution_stage(&e, k->error) && jb_execution_complete(&e, k->error) &&
         jb_result_is_right(e.query, &e.result, &k->expected, pool, k->error)) {
         tally->right++;
     } else if (!jb_failed(k->error)) {

@@ -31,6 +31,22 @@ static json_t *describe_isas(void) {
     return isas;
 }
 
+static json_t *describe_devices(jb_machine *machine) {
+    json_t *const devices = json_array();
+    for (size_t i = 0; i < jb_count_devices(machine); i++) {
+        const jb_device_info *const d = &machine->devices[i];
+        json_array_append_new(
+            devices,
+            json_pack("{ss ss ss ss ss sb sI sI sI}", "backend",
+                      jb_spell_value(JB_AXIS_BACKEND, (double)(JB_BACKEND_DEVICE + i)).text, "name",
+                      d->name, "platform", d->platform, "driver", d->driver, "version", d->version,
+                      "cpu", d->is_cpu, "compute_units", (json_int_t)d->compute_units,
+                      "memory_bytes", (json_int_t)d->memory_bytes, "largest_buffer_bytes",
+                      (json_int_t)d->largest_buffer));
+    }
+    return devices;
+}
+
 static json_t *describe_ceilings(jb_machine *machine, jb_error *error) {
     jb_case plain;
     double copy;
@@ -47,12 +63,13 @@ static json_t *describe_ceilings(jb_machine *machine, jb_error *error) {
 }
 
 json_t *jb_describe_machine(jb_machine *machine, jb_error *error) {
-    json_t *const description = json_pack(
-        "{ss ss ss ss so so so ss ss so}", "version", jb_build.version, "commit", jb_build.commit,
-        "compiler", jb_build.compiler, "flags", jb_build.flags, "topology",
-        describe_topology(&machine->topology), "pinning", describe_pinning(machine->all_cores),
-        "isas", describe_isas(), "huge_pages", jb_huge_page_mode(), "jemalloc",
-        jb_allocator_version(), "ceilings", describe_ceilings(machine, error));
+    json_t *const description =
+        json_pack("{ss ss ss ss so so so ss ss so so}", "version", jb_build.version, "commit",
+                  jb_build.commit, "compiler", jb_build.compiler, "flags", jb_build.flags,
+                  "topology", describe_topology(&machine->topology), "pinning",
+                  describe_pinning(machine->all_cores), "isas", describe_isas(), "huge_pages",
+                  jb_huge_page_mode(), "jemalloc", jb_allocator_version(), "devices",
+                  describe_devices(machine), "ceilings", describe_ceilings(machine, error));
     if (!description)
         jb_set_error(error, "out of memory");
     return description;

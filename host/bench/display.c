@@ -144,6 +144,15 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",
                jb_value_name(JB_AXIS_FILTER, m->chosen.filter),
                spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
+    if (m->profiles[0].text_on_host)
+        fputs("\n    the host encoded or compared the texts", stdout);
+    if (m->profiles[0].pieces > 1)
+        printf("\n    too large for the device: joined in %zu pieces, with transfers timed",
+               m->profiles[0].pieces);
+    else if (m->profiles[0].transferred &&
+             jb_axis_of(m->of, JB_AXIS_PLACEMENT) == JB_PLACEMENT_DEVICE &&
+             !m->profiles[0].text_on_host)
+        fputs("\n    the result is too large for the device, so some transfers are timed", stdout);
     putchar('\n');
 }
 

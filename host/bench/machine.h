@@ -13,12 +13,24 @@ typedef struct {
     size_t case_threads;
     jb_pin case_pin;
     struct jb_copy_rate *copy_rates;
+
+    const jb_tuning *device_tuning; // set these two to override what a device's properties say
+    size_t device_memory;
+    jb_device_info *devices; // listed on first use, since loading drivers takes a while
+    size_t device_count;
+    struct jb_open_device *open_devices;
+
     jb_arena arena;
 } jb_machine;
 
 // Release it whether or not this succeeds.
 bool jb_machine_open(jb_machine *machine, jb_error *error);
 void jb_machine_release(jb_machine *machine);
+
+size_t jb_count_devices(jb_machine *machine);
+
+// Why this machine cannot give a case its back end and threads, or NULL if it can.
+const char *jb_case_obstacle(jb_machine *machine, const jb_case *c);
 
 // Why this machine lacks a value of --backend, or NULL if it has it.
 const char *jb_backend_obstacle(jb_machine *machine, size_t backend);
@@ -30,7 +42,7 @@ bool jb_check_backends(jb_machine *machine, const jb_values *backends, jb_error 
 bool jb_backend_of(jb_machine *machine, const jb_case *c, jb_backend *backend, jb_error *error);
 
 // What `cpu` or `opencl` came to.
-jb_spelling jb_backend_name(const jb_backend *backend);
+jb_spelling jb_backend_name(const jb_machine *machine, const jb_backend *backend);
 
 // Bytes read and written each second by a copy on the case's back end. Measured once.
 bool jb_copy_rate(jb_machine *machine, const jb_case *c, const jb_backend *backend, double *rate,

@@ -24,7 +24,7 @@ static void run_join(void *context) {
 // Validates the run that has just ended, and drops its result.
 static bool check_join(const trial *t) {
     jb_execution *const e = t->execution;
-    JB_TRY(!jb_failed(t->error));
+    JB_TRY(jb_execution_collect(e, t->error));
     const bool right = jb_result_is_right(e->query, &e->result, t->expected, t->pool, t->error);
     if (!right && !jb_failed(t->error)) {
         t->measurement->verdict = JB_WRONG;
@@ -38,8 +38,9 @@ static bool check_join(const trial *t) {
 
 static bool record_join(void *context) {
     const trial *const t = context;
+    const bool right = check_join(t);
     t->measurement->profiles[t->measurement->repetitions++] = t->execution->profile;
-    return check_join(t);
+    return right;
 }
 
 static int compare_seconds(const void *a, const void *b) {
@@ -73,20 +74,23 @@ static bool summarise(jb_measurement *m, jb_error *error) {
 // positives.
 static bool measure_false_positives(const trial *t) {
     jb_measurement *const m = t->measurement;
-    jb_execution exact = {.query = t->execution->query,
-                          .request = {.method = m->chosen},
-                          .backend = {.pool = t->pool, .isa = jb_best_isa()}};
-    exact.request.method.filter = JB_FILTER_SEMI_JOIN;
-    const bool ran = jb_execution_run(&exact, t->error);
-    if (exact.profile.pruned_rows)
+    jb_execution *const e = t->execution;
+    e->request = (jb_request){.method = {m->chosen.strategy, JB_FILTER_SEMI_JOIN, m->chosen.build}};
+    JB_TRY(jb_execution_complete(e, t->error));
+    if (e->profile.pruned_rows)
         m->false_positive_rate =
-            1 - (double)m->profiles[0].pruned_rows / (double)exact.profile.pruned_rows;
-    jb_execution_release(&exact);
-    return ran;
+            1 - (double)m->profiles[0].pruned_rows / (double)e->profile.pruned_rows;
+    return true;
 }
 
 static bool repeat(trial *t, size_t repetitions) {
     jb_measurement *const m = t->measurement;
+    JB_TRY(jb_execution_stage(t->execution, t->error));
+    // Drivers finish compiling a kernel when it first runs at its real size.
+    if (t->execution->backend.device) {
+        run_join(t);
+        JB_TRY(check_join(t));
+    }
     const double start = jb_now();
     run_join(t);
     m->cold_seconds = jb_now() - start;
@@ -108,7 +112,9 @@ bool jb_measure(jb_measurement *m, jb_machine *machine, jb_execution *execution,
     const jb_query *const query = execution->query;
     double copy_rate;
     JB_TRY(jb_copy_rate(machine, m->of, &execution->backend, &copy_rate, error));
-    m->backend = jb_backend_name(&execution->backend);
+    m->backend = jb_backend_name(machine, &execution->backend);
+    m->tuning = execution->backend.tuning;
+    m->copy_rate = copy_rate;
     m->threads = jb_pool_threads(execution->backend.pool);
     m->input_rows = query->tables[JB_LEFT]->rows + query->tables[JB_RIGHT]->rows;
     m->input_bytes = jb_query_input_bytes(query);

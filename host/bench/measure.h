@@ -16,7 +16,9 @@ typedef struct {
 
     jb_method chosen;
     jb_spelling backend;
+    const jb_tuning *tuning; // on a device
     size_t threads;
+    double copy_rate;
     uint64_t input_rows, rows;
     size_t input_bytes, output_bytes;
     double cold_seconds, floor_seconds;

@@ -83,6 +83,16 @@ static json_t *describe_sums(const jb_group *group) {
     return sums;
 }
 
+static json_t *describe_device_run(const jb_measurement *m, const jb_profile *profile) {
+    json_t *const kernels = json_object();
+    for (size_t i = 0; profile->kernels[i].name; i++)
+        json_object_set_new(kernels, profile->kernels[i].name,
+                            json_real(1e3 * profile->kernels[i].seconds));
+    return json_pack("{so ss sI sb sb}", "kernels", kernels, "tuning", m->tuning->name, "pieces",
+                     (json_int_t)profile->pieces, "transfers_timed", profile->transferred,
+                     "text_on_host", profile->text_on_host);
+}
+
 static json_t *describe_repetition(const jb_measurement *m, const jb_group *group, size_t index,
                                    double seconds) {
     const jb_profile *const profile = &m->profiles[index];
@@ -92,16 +102,18 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
             json_object_set_new(phases, jb_phase_names[phase],
                                 json_real(1e3 * profile->seconds[phase]));
     json_t *const fields = json_pack(
-        "{sb sI so s{ss ss ss ss} so sf sf sf sI sI sI sI}", "validated", true, "rows",
+        "{sb sI so s{ss ss ss ss} so sf sf sf sf sI sI sI sI}", "validated", true, "rows",
         (json_int_t)m->rows, "sums", describe_sums(group), "chosen", "strategy",
         jb_strategies[m->chosen.strategy].name, "filter",
         jb_value_name(JB_AXIS_FILTER, m->chosen.filter), "build",
         jb_value_name(JB_AXIS_BUILD, JB_BUILD_LEFT + m->chosen.build), "backend", m->backend.text,
         "phases", phases, "cold_time", 1e3 * m->cold_seconds, "floor_time", 1e3 * m->floor_seconds,
-        "items_per_second", (double)m->input_rows / seconds, "input_bytes",
-        (json_int_t)m->input_bytes, "output_bytes", (json_int_t)m->output_bytes, "working_bytes",
-        (json_int_t)profile->working_bytes, "peak_bytes",
+        "copy_bytes_per_second", m->copy_rate, "items_per_second", (double)m->input_rows / seconds,
+        "input_bytes", (json_int_t)m->input_bytes, "output_bytes", (json_int_t)m->output_bytes,
+        "working_bytes", (json_int_t)profile->working_bytes, "peak_bytes",
         (json_int_t)(profile->working_bytes + m->output_bytes));
+    if (m->tuning)
+        json_object_update_new(fields, describe_device_run(m, profile));
     if (m->chosen.filter != JB_FILTER_NONE)
         json_object_update_new(fields,
                                json_pack("{sI sf}", "pruned_rows", (json_int_t)profile->pruned_rows,

@@ -117,7 +117,7 @@ static const char *obstacle_to(runner *r, const jb_execution *execution) {
 // Does only as much of the group's preparation as this case turns out to need.
 static bool run_case(runner *r, jb_measurement *m) {
     jb_sweep *const sweep = r->sweep;
-    if ((m->reason = jb_backend_obstacle(sweep->machine, jb_axis_of(m->of, JB_AXIS_BACKEND))))
+    if ((m->reason = jb_case_obstacle(sweep->machine, m->of)))
         return true;
     if (!r->group.query && !r->obstacle)
         JB_TRY(make_query(r, m->of));
@@ -135,6 +135,8 @@ static bool run_case(runner *r, jb_measurement *m) {
     const bool measured =
         jb_measure(m, sweep->machine, &execution, &r->expected, sweep->repetitions, r->error);
     jb_execution_release(&execution);
+    if (execution.backend.device)
+        jb_device_trim(execution.backend.device);
     if (m->verdict == JB_WRONG)
         jb_print_flags(stderr, "  to repeat it: joinbench run ", m->of, sweep->given);
     return measured;

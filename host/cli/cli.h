@@ -23,12 +23,16 @@ typedef enum {
     JB_OPTION_LIST,
     JB_OPTION_OUT,
     JB_OPTION_OVERWRITE,
+    JB_OPTION_DEVICE_MEMORY,
+    JB_OPTION_DEVICE_TUNING,
     JB_OPTIONS
 } jb_option;
 
 // Sets of options or axes: those from `first` to `last`.
 #define JB_RANGE(first, last) ((UINT32_C(2) << (last)) - (UINT32_C(1) << (first)))
 #define JB_ONLY(one) JB_RANGE(one, one)
+
+#define JB_DEVICE_OPTIONS JB_RANGE(JB_OPTION_DEVICE_MEMORY, JB_OPTION_DEVICE_TUNING)
 
 // A parsed command line. Starts zeroed.
 typedef struct {
@@ -56,6 +60,11 @@ extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,
                       const char **argv, bool *helped, jb_error *error);
 const char *jb_option_flag(jb_option option);
+// Leaves `count` as it is if the option was not given.
+bool jb_count_option(const jb_invocation *invocation, jb_option option, double least, double most,
+                     double *count, jb_error *error);
+// Opens the invocation's machine, as its options say.
+bool jb_open_machine(jb_invocation *invocation, jb_error *error);
 
 // tables.c: reads two tables with the invocation's CSV options. Release them whatever it returns.
 bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_invocation *invocation,

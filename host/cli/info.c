@@ -49,6 +49,15 @@ static bool info(jb_invocation *in, jb_error *error) {
     show_list("isas", json_object_get(m, "isas"), "");
     printf("memory        %s, huge pages %s, jemalloc %.5s\n", size_of(t, "memory_bytes").text,
            text_of(m, "huge_pages"), text_of(m, "jemalloc"));
+    const json_t *const devices = json_object_get(m, "devices");
+    if (!json_array_size(devices))
+        printf("opencl        %s\n", jb_backend_obstacle(&in->machine, JB_BACKEND_OPENCL));
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const json_t *const d = json_array_get(devices, i);
+        printf("%-14s%s: %.0f compute units, %s; %s %s\n", text_of(d, "backend"),
+               text_of(d, "name"), number_of(d, "compute_units"), size_of(d, "memory_bytes").text,
+               text_of(d, "platform"), text_of(d, "driver"));
+    }
     const json_t *const ceilings = json_object_get(m, "ceilings");
     printf("copy          %sB/s, read plus written\n",
            jb_spell_quantity(number_of(ceilings, "copy_bytes_per_second")).text);

@@ -39,7 +39,7 @@ static bool join_and_write(jb_execution *e, const char *path, jb_error *error) {
         return JB_FAIL(error, "%s", obstacle);
     jb_table sums = {0};
     jb_rows rows;
-    const bool written = jb_execution_run(e, error) &&
+    const bool written = jb_execution_stage(e, error) && jb_execution_complete(e, error) &&
                          (e->query->output == JB_OUTPUT_SUM
                               ? rows_of_sums(&rows, &e->result, e->query, &sums, error)
                               : jb_rows_of_result(&rows, &e->result, e->query, error)) &&
@@ -78,7 +78,7 @@ const jb_command jb_join_command = {
     .summary = "Join two tables, and write the rows as CSV or as a folder of .npy files.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT),
+    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) | JB_DEVICE_OPTIONS,
     .axes = JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = join,
 };

@@ -32,10 +32,8 @@ static bool dispatch(jb_invocation *invocation, int argc, const char **argv, jb_
             continue;
         bool helped;
         JB_TRY(jb_parse_options(invocation, commands[i], argc - 1, argv + 1, &helped, error));
-        return helped || (jb_machine_open(&invocation->machine, error) &&
-                          jb_check_backends(&invocation->machine,
-                                            &invocation->grid.axes[JB_AXIS_BACKEND], error) &&
-                          commands[i]->run(invocation, error));
+        return helped ||
+               (jb_open_machine(invocation, error) && commands[i]->run(invocation, error));
     }
     return JB_FAIL(error, "unknown command '%s'; see `joinbench --help`", name);
 }

@@ -28,6 +28,11 @@ static const struct {
     [JB_OPTION_LIST] = {"list", NULL, "print each case's label and flags, and run nothing", 0},
     [JB_OPTION_OUT] = {"out", "PATH", "where to write", 'o'},
     [JB_OPTION_OVERWRITE] = {"overwrite", NULL, "replace the result file if it exists", 0},
+    [JB_OPTION_DEVICE_MEMORY] = {"device-memory", "BYTES",
+                                 "use no more of an OpenCL device's memory, such as 2G", 0},
+    [JB_OPTION_DEVICE_TUNING] =
+        {"device-tuning", "NAME",
+         "build the OpenCL kernels for a cpu or a gpu (default: by the device)", 0},
 };
 
 // What popt returns for each entry.
@@ -131,4 +136,28 @@ bool jb_parse_options(jb_invocation *in, const jb_command *command, int argc, co
     const bool read = read_arguments(in, command, context, helped, error);
     poptFreeContext(context);
     return read;
+}
+
+bool jb_count_option(const jb_invocation *in, jb_option option, double least, double most,
+                     double *count, jb_error *error) {
+    char origin[32];
+    snprintf(origin, sizeof origin, "--%s", options[option].flag);
+    return !in->options[option] ||
+           jb_parse_count(in->options[option], least, most, origin, count, error);
+}
+
+bool jb_open_machine(jb_invocation *in, jb_error *error) {
+    jb_machine *const machine = &in->machine;
+    const char *const tuning = in->options[JB_OPTION_DEVICE_TUNING];
+    double memory = 0;
+    JB_TRY(jb_count_option(in, JB_OPTION_DEVICE_MEMORY, 1 << 20, 0x1p50, &memory, error));
+    machine->device_memory = (size_t)memory;
+    if (tuning) {
+        machine->device_tuning =
+            strcmp(tuning, jb_cpu_tuning.name) == 0 ? &jb_cpu_tuning : &jb_gpu_tuning;
+        if (strcmp(tuning, machine->device_tuning->name) != 0)
+            return JB_FAIL(error, "--device-tuning: '%s' is not one of cpu, gpu", tuning);
+    }
+    return jb_machine_open(machine, error) &&
+           jb_check_backends(machine, &in->grid.axes[JB_AXIS_BACKEND], error);
 }

@@ -55,14 +55,6 @@ static bool read_given_tables(run_state *s, jb_error *error) {
     return s->given.flags && jb_read_tables(s->tables, paths, in, error);
 }
 
-static bool read_count(const jb_invocation *in, jb_option option, double most, double *count,
-                       jb_error *error) {
-    char origin[32];
-    snprintf(origin, sizeof origin, "--%s", jb_option_flag(option));
-    return !in->options[option] ||
-           jb_parse_count(in->options[option], 1, most, origin, count, error);
-}
-
 static bool plan_sweep(run_state *s, jb_error *error) {
     jb_invocation *const in = s->in;
     bool own_tables = false, any_axis = false;
@@ -77,9 +69,9 @@ static bool plan_sweep(run_state *s, jb_error *error) {
     double repetitions = 0;
     JB_TRY(suite ? jb_add_suite(&s->cases, suite, &in->grid, &repetitions, error)
                  : jb_add_cases(&s->cases, &in->grid, error));
-    JB_TRY(read_count(in, JB_OPTION_REPETITIONS, JB_MAX_REPETITIONS, &repetitions, error));
+    JB_TRY(jb_count_option(in, JB_OPTION_REPETITIONS, 1, JB_MAX_REPETITIONS, &repetitions, error));
     s->sweep.repetitions = (size_t)repetitions;
-    return read_count(in, JB_OPTION_MAX_PAIRS, 0x1p62, &s->sweep.most_pairs, error);
+    return jb_count_option(in, JB_OPTION_MAX_PAIRS, 1, 0x1p62, &s->sweep.most_pairs, error);
 }
 
 static void list_cases(const run_state *s) {
@@ -146,7 +138,7 @@ const jb_command jb_run_command = {
     .summary =
         "Time and validate joins. An axis takes a list, a range such as 1K..64M*4, or `all`.",
     .most_operands = 1,
-    .options = JB_RANGE(JB_OPTION_LEFT, JB_OPTION_OVERWRITE),
+    .options = JB_RANGE(0, JB_OPTIONS - 1),
     .axes = JB_RANGE(0, JB_AXES - 1),
     .run = run,
 };

@@ -19,8 +19,7 @@ const char *jb_method_obstacle(const jb_method *method, const jb_query *query) {
     jb_place_terms(&terms, query);
     if (strategy->needs_key && !terms.keys.count)
         return "hash and sort-merge joins need an equality between the tables";
-    if (strategy->pairs_only &&
-        (jb_emits_singles(emits, JB_LEFT) || jb_emits_singles(emits, JB_RIGHT)))
+    if (strategy->pairs_only && jb_emits_any_singles(emits))
         return "cartesian runs only inner and cross joins";
     if (method->filter != JB_FILTER_NONE && !strategy->needs_key)
         return "a runtime filter needs a hash or sort-merge join";

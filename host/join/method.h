@@ -49,11 +49,22 @@ typedef enum {
 
 extern const char *const jb_phase_names[JB_PHASES];
 
+enum { JB_MOST_KERNELS = 40 };
+
 typedef struct {
     double seconds[JB_PHASES];
     double mark;          // when the last phase ended
     size_t working_bytes; // at their peak, beyond the input and the output
     size_t pruned_rows;   // that the runtime filter kept from the strategy
+
+    // On an OpenCL device.
+    struct {
+        const char *name;
+        double seconds;
+    } kernels[JB_MOST_KERNELS]; // by their events; ends with no name
+    size_t pieces;              // joins of parts of the tables that it took
+    bool transferred;           // input or output crossed to or from the host on the clock
+    bool text_on_host;          // the host encoded or compared texts
 } jb_profile;
 
 // Counts the time since the last phase ended towards this one.

@@ -1,5 +1,7 @@
 #include "join/terms.h"
 
+#include "table/evaluate.h"
+
 static jb_condition *place_on_term(jb_terms *terms, const jb_term *term) {
     if (jb_term_spans(term))
         return jb_term_is_key(term) ? &terms->keys : &terms->residual;
@@ -40,6 +42,18 @@ void jb_place_null_awareness(jb_terms *terms, const jb_query *query) {
         append(&terms->drops[JB_LEFT], (jb_term){unknown ? JB_LESS : JB_IS_NOT_NULL,
                                                  JB_INT64,
                                                  {keys[JB_LEFT], keys[JB_LEFT]}});
+}
+
+bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build) {
+    return a->op != JB_NOT_EQUAL && b->op != JB_NOT_EQUAL && a->domain == b->domain &&
+           a->operands[build].column == b->operands[build].column &&
+           (a->domain != JB_REAL ||
+            a->operands[build].real_offset == b->operands[build].real_offset);
+}
+
+jb_bound jb_bound_of(const jb_term *term, jb_side build) {
+    return build == JB_LEFT ? (jb_bound){term->op, jb_term_shift(term)}
+                            : (jb_bound){jb_mirror(term->op), -jb_term_shift(term)};
 }
 
 jb_cargo jb_cargo_of(const jb_query *query, jb_side side) {

@@ -19,6 +19,18 @@ void jb_place_terms(jb_terms *terms, const jb_query *query);
 // Restates NOT IN as an anti join, by dropping left rows. This reads the right side's NULL flags.
 void jb_place_null_awareness(jb_terms *terms, const jb_query *query);
 
+// Whether two comparisons bound the same operand of the build side, as those of a band do, so that
+// a nested loop can test one interval for both.
+bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build);
+
+// A comparison between the sides, read as `build operand  op  probe operand + shift`.
+typedef struct {
+    jb_operator op;
+    __int128 shift;
+} jb_bound;
+
+jb_bound jb_bound_of(const jb_term *term, jb_side build);
+
 // What a side's tuples must carry so that the output can be made.
 typedef struct {
     bool anything;

@@ -23,7 +23,7 @@ static inline bool jb_emits_singles(const jb_emits *emits, jb_side side) {
     return emits->matched[side] || emits->unmatched[side];
 }
 
-// Whether the side's rows can appear in the output at all.
-static inline bool jb_emits_side(const jb_emits *emits, jb_side side) {
-    return emits->pairs || jb_emits_singles(emits, side);
+// Whether rows of either side do.
+static inline bool jb_emits_any_singles(const jb_emits *emits) {
+    return jb_emits_singles(emits, JB_LEFT) || jb_emits_singles(emits, JB_RIGHT);
 }

@@ -17,25 +17,29 @@ enum {
 };
 
 static jb_strategy choose_strategy(const jb_query *query, jb_side build,
-                                   const jb_topology *topology) {
+                                   const jb_topology *topology, const jb_device_info *device) {
     jb_terms terms;
     jb_place_terms(&terms, query);
     if (!terms.keys.count)
         return JB_NESTED_LOOP;
+    if (device)
+        return JB_BROADCAST_HASH;
     const size_t table_bytes = query->tables[build]->rows * TABLE_BYTES_PER_ROW;
     return table_bytes <= topology->l3_bytes / L3_SHARE ? JB_BROADCAST_HASH : JB_SHUFFLE_HASH;
 }
 
 jb_method jb_choose_method(const jb_request *request, const jb_query *query,
-                           const jb_topology *topology) {
+                           const jb_topology *topology, const jb_device_info *device) {
     jb_method method = request->method;
     const jb_side smaller =
         query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
+    // On a device, only a probe row can stop at its first match when there is a residual.
+    const bool left_settles = device && !jb_types[query->type].emits.pairs;
     if (request->any_build)
-        method.build = smaller;
+        method.build = left_settles ? JB_RIGHT : smaller;
     if (method.strategy == JB_STRATEGY_AUTO)
-        method.strategy = choose_strategy(query, method.build, topology);
-    if (request->any_build && !jb_strategies[method.strategy].needs_key &&
+        method.strategy = choose_strategy(query, method.build, topology, device);
+    if (request->any_build && !device && !jb_strategies[method.strategy].needs_key &&
         query->tables[smaller]->rows < SHORTEST_LOOP)
         method.build = jb_other(smaller);
     return method;

@@ -3,6 +3,7 @@
 
 #include "join/method.h"
 #include "kernels/cpu/kernels.h"
+#include "runtime/device.h"
 #include "runtime/pool.h"
 
 typedef struct {
@@ -10,9 +11,10 @@ typedef struct {
     bool any_build, any_filter;
 } jb_request;
 
-// The strategy and the build side, from the sizes of the tables and of the caches.
+// The strategy and the build side, from the sizes of the tables and of the caches. There is
+// no device for a join on the CPU.
 jb_method jb_choose_method(const jb_request *request, const jb_query *query,
-                           const jb_topology *topology);
+                           const jb_topology *topology, const jb_device_info *device);
 
 // Adds a Bloom filter to a CPU join if a sample shows that it would turn enough rows away.
 bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,

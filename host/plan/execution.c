@@ -3,22 +3,48 @@
 #include "join/cpu/cpu.h"
 
 jb_method jb_execution_method(const jb_execution *e) {
-    return jb_choose_method(&e->request, e->query, jb_pool_topology(e->backend.pool));
+    return jb_choose_method(&e->request, e->query, jb_pool_topology(e->backend.pool),
+                            e->backend.device ? &e->backend.device->info : NULL);
 }
 
 const char *jb_execution_obstacle(const jb_execution *e) {
     const jb_method method = jb_execution_method(e);
-    return jb_method_obstacle(&method, e->query);
+    const char *const obstacle = jb_method_obstacle(&method, e->query);
+    return obstacle || !e->backend.device
+               ? obstacle
+               : jb_cl_obstacle(e->query, e->backend.device, e->backend.tuning);
+}
+
+bool jb_execution_stage(jb_execution *e, jb_error *error) {
+    e->on_device = (jb_cl_session){.query = e->query,
+                                   .device = e->backend.device,
+                                   .tuning = e->backend.tuning,
+                                   .pool = e->backend.pool,
+                                   .resident = e->backend.placement == JB_PLACEMENT_DEVICE};
+    return !e->backend.device || jb_cl_stage(&e->on_device, error);
 }
 
 bool jb_execution_run(jb_execution *e, jb_error *error) {
+    const jb_backend *const backend = &e->backend;
     e->profile = (jb_profile){.mark = jb_now()};
     e->chosen = jb_execution_method(e);
+    JB_TRY(jb_result_init(&e->result, e->query, error));
+    if (backend->device)
+        return jb_cl_join(&e->on_device, &e->chosen, &e->result, &e->profile, error);
     if (e->request.any_filter)
-        JB_TRY(jb_choose_filter(&e->chosen, e->query, e->backend.pool, e->backend.isa, error));
-    return jb_result_init(&e->result, e->query, error) &&
-           jb_cpu_join(e->query, &e->chosen, e->backend.pool, e->backend.isa, &e->result,
-                       &e->profile, error);
+        JB_TRY(jb_choose_filter(&e->chosen, e->query, backend->pool, backend->isa, error));
+    return jb_cpu_join(e->query, &e->chosen, backend->pool, backend->isa, &e->result, &e->profile,
+                       error);
+}
+
+bool jb_execution_collect(jb_execution *e, jb_error *error) {
+    return e->backend.device ? jb_cl_collect(&e->on_device, &e->result, &e->profile, error)
+                             : !jb_failed(error);
+}
+
+bool jb_execution_complete(jb_execution *e, jb_error *error) {
+    jb_execution_run(e, error);
+    return jb_execution_collect(e, error);
 }
 
 void jb_execution_clear(jb_execution *e) {
@@ -27,4 +53,5 @@ void jb_execution_clear(jb_execution *e) {
 
 void jb_execution_release(jb_execution *e) {
     jb_execution_clear(e);
+    jb_cl_release(&e->on_device);
 }

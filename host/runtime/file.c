@@ -72,7 +72,7 @@ bool jb_new_file_close(jb_new_file *file, bool keep, jb_error *error) {
     return false;
 }
 
-bool jb_make_empty_folder(const char *path, jb_error *error) {
+bool jb_make_folder(const char *path, jb_error *error) {
     char parent[PATH_MAX];
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
@@ -80,6 +80,11 @@ bool jb_make_empty_folder(const char *path, jb_error *error) {
         if (mkdir(parent, ACCESSPERMS) != 0 && errno != EEXIST)
             return JB_FAIL(error, "cannot make the folder %s: %s", parent, strerror(errno));
     }
+    return true;
+}
+
+bool jb_make_empty_folder(const char *path, jb_error *error) {
+    JB_TRY(jb_make_folder(path, error));
     DIR *const folder = opendir(path);
     if (!folder)
         return JB_FAIL(error, "cannot write to the folder %s: %s", path, strerror(errno));

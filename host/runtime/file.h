@@ -23,7 +23,8 @@ bool jb_new_file_open(jb_new_file *file, const char *path, jb_error *error);
 // Puts the file in place if `keep` is true and every write succeeded, and removes it otherwise.
 bool jb_new_file_close(jb_new_file *file, bool keep, jb_error *error);
 
-// Makes a folder and its parents. One that already holds files is refused.
+// Makes a folder and its parents. The second refuses one that already holds files.
+bool jb_make_folder(const char *path, jb_error *error);
 bool jb_make_empty_folder(const char *path, jb_error *error);
 bool jb_is_folder(const char *path);
 

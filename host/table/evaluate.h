@@ -13,8 +13,7 @@ typedef struct {
 } jb_row_set;
 
 // An operand's values as words. An integer is itself, without its offset (see jb_term_shift). A
-// real includes its offset, and is mapped so that words order as Spark orders reals: -0.0 equals
-// 0.0, and NaN equals itself and follows everything. A text is its reference.
+// real includes its offset, and is mapped by jb_ordered_bits. A text is its reference.
 typedef struct {
     int64_t words[JB_EVALUATED_ROWS];
     uint8_t valid[JB_EVALUATED_ROWS];
@@ -28,6 +27,9 @@ static inline __int128 jb_term_shift(const jb_term *term) {
     return term->domain == JB_INT64 ? (__int128)term->operands[1].offset - term->operands[0].offset
                                     : 0;
 }
+
+// The operator as a set of the orders in kernels/common/compare.h.
+int jb_accepted_by(jb_operator op);
 
 // Clears `holds` for the rows in which the condition is false or NULL.
 void jb_evaluate(const jb_condition *condition, const jb_row_set rows[2], size_t count,

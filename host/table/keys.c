@@ -31,7 +31,7 @@ typedef struct {
     atomic_bool any_hashed_text;
 } encoder;
 
-static bool nulls_match(const jb_term *term) {
+bool jb_nulls_match(const jb_term *term) {
     return term->op == JB_NULL_SAFE_EQUAL && term->operands[0].column->valid &&
            term->operands[1].column->valid;
 }
@@ -63,7 +63,7 @@ static void load_part(encoder *e, const jb_term *term, size_t first, size_t coun
         part->words[i] = (int64_t)moved;
         usable[i] &= !part->valid[i] | (moved == part->words[i]);
     }
-    if (!nulls_match(term))
+    if (!jb_nulls_match(term))
         for (size_t i = 0; i < count; i++)
             usable[i] &= part->valid[i];
 }
@@ -105,7 +105,8 @@ static void measure(encoder *e, size_t rows, const jb_scope *scope, jb_pool *poo
         e->ranges[t] = all = all.low <= all.high ? all : (range){0, 0};
         e->shifts[t] = bits % 64;
         // NULL takes the code after the last value's.
-        for (__int128 last = (__int128)all.high - all.low + nulls_match(&e->equalities->terms[t]);
+        for (__int128 last =
+                 (__int128)all.high - all.low + jb_nulls_match(&e->equalities->terms[t]);
              last; last >>= 1)
             bits++;
     }
@@ -173,7 +174,7 @@ static bool encode_side(jb_keys *keys, encoder *e, const jb_scope *scope, jb_poo
 bool jb_keys_are_plain(const jb_condition *equalities) {
     const jb_term *const term = equalities->terms;
     return equalities->count == 1 && term->domain == JB_INT64 && !jb_term_shift(term) &&
-           !nulls_match(term);
+           !jb_nulls_match(term);
 }
 
 bool jb_encode_keys(jb_keys *keys, const jb_condition *equalities, const jb_scope *scope,
@@ -188,7 +189,7 @@ bool jb_encode_keys(jb_keys *keys, const jb_condition *equalities, const jb_scop
         return true;
     }
     encoder e = {.equalities = equalities, .layout = AS_IS, .width = 8};
-    if (equalities->count > 1 || nulls_match(equalities->terms)) {
+    if (equalities->count > 1 || jb_nulls_match(equalities->terms)) {
         const size_t ranges = jb_pool_threads(pool) * JB_MAX_TERMS;
         JB_TRY(e.seen = jb_allocate(scope->arena, ranges * sizeof *e.seen, scope->error));
         // A few rows are usually enough to show that the parts are too wide to pack.

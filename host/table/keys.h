@@ -18,6 +18,9 @@ typedef struct {
     bool exact;               // whether equal words prove equal keys
 } jb_keys;
 
+// Whether NULLs on the two sides can match each other under the term.
+bool jb_nulls_match(const jb_term *term);
+
 // Whether the equalities are one pair of integer columns that need no encoding.
 bool jb_keys_are_plain(const jb_condition *equalities);
 

@@ -5,6 +5,7 @@
 
 #ifdef __OPENCL_VERSION__
 typedef uint uint32_t;
+typedef long int64_t;
 typedef ulong uint64_t;
 #else
 #include <stdint.h>

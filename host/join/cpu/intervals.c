@@ -23,13 +23,6 @@ void jb_take_loop_terms(jb_condition *loop_terms, jb_condition *residual) {
     residual->count = left;
 }
 
-static bool share_a_test(const jb_term *a, const jb_term *b, jb_side build) {
-    return a->op != JB_NOT_EQUAL && b->op != JB_NOT_EQUAL && a->domain == b->domain &&
-           a->operands[build].column == b->operands[build].column &&
-           (a->domain != JB_REAL ||
-            a->operands[build].real_offset == b->operands[build].real_offset);
-}
-
 bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
     *tests = (jb_tests){0};
     if (job->terms.keys.count)
@@ -40,7 +33,7 @@ bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
         const jb_term *const term = &job->loop_terms.terms[i];
         size_t place = first_free;
         while (place < tests->count &&
-               !share_a_test(term, tests->tests[place].terms[0], job->build))
+               !jb_share_an_interval(term, tests->tests[place].terms[0], job->build))
             place++;
         tests->count = jb_max(tests->count, place + 1);
         jb_test *const test = &tests->tests[place];
@@ -122,13 +115,11 @@ void jb_make_intervals(const jb_job *job, const jb_tests *tests, const uint32_t 
             all[i] = (bounds){-largest - 1, largest};
         for (size_t j = 0; j < jb_max(test->term_count, 1); j++) {
             const jb_term *const term = test->terms[j];
-            const bool left = job->build == JB_LEFT;
-            const jb_operator op = !term ? JB_EQUAL : left ? term->op : jb_mirror(term->op);
-            const __int128 shift = !term ? 0 : left ? jb_term_shift(term) : -jb_term_shift(term);
+            const jb_bound bound = term ? jb_bound_of(term, job->build) : (jb_bound){JB_EQUAL, 0};
             jb_operand_batch batch;
             load_words(job, term, job->probe, rows, count, &batch);
             for (size_t i = 0; i < count; i++) {
-                all[i] = tighten(all[i], op, batch.words[i] + shift);
+                all[i] = tighten(all[i], bound.op, batch.words[i] + bound.shift);
                 possible[i] &= batch.valid[i] & (all[i].low <= all[i].high);
             }
         }

@@ -82,8 +82,7 @@ bool jb_prepare(jb_job *job, bool keyed) {
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool singles =
-        jb_emits_singles(&job->emits, JB_LEFT) || jb_emits_singles(&job->emits, JB_RIGHT);
+    const bool singles = jb_emits_any_singles(&job->emits);
     const bool marks_rows = singles && (terms->residual.count || !keyed);
     const bool by_row_number = marks_rows || terms->residual.count || terms->where.count;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;

@@ -1,0 +1,157 @@
+#include "join/opencl/job.h"
+#include "table/keys.h"
+
+// Upper bounds, for 64-bit words, on the working memory of any strategy for each row. A build row
+// has two copies as a tuple, two slots with their owners, marks and run starts, and its place in a
+// run; a probe row two copies, its rank, a hit or a miss, and an offset of pairs.
+enum { BUILD_ROW_BYTES = 136, PROBE_ROW_BYTES = 96, PAIR_BYTES = 40 };
+
+// A share of the device's memory for batches of output, and one left to the driver and to rounding.
+enum { OUTPUT_SHARE = 8, SPARE_SHARE = 8 };
+
+// Pieces keep positions well within 32 bits. Batches of output this long keep any device busy.
+enum { LONGEST_PIECE = 1 << 29, LONGEST_OUTPUT = 1 << 24 };
+
+static void add_column(jb_cl_piece *piece, const jb_column *column) {
+    if (column && column->kind != JB_ROW_NUMBER && !jb_cl_column_of(piece, column))
+        piece->columns[piece->column_count++] = (struct jb_cl_column){.of = column};
+}
+
+static void add_operands(jb_cl_piece *piece, const jb_condition *condition, jb_side side) {
+    for (const jb_term *term = condition->terms; term < condition->terms + condition->count; term++)
+        for (size_t i = 0; i < 2; i++)
+            if (term->operands[i].side == side && term->domain != JB_TEXT)
+                add_column(piece, term->operands[i].column);
+}
+
+bool jb_cl_list_columns(jb_cl_piece *piece, const jb_query *query, jb_side side,
+                        const jb_column *extra, jb_arena *arena, jb_error *error) {
+    const size_t most = query->column_count + 2 * (query->on.count + query->where.count) + 2;
+    *piece = (jb_cl_piece){.rows = query->tables[side]->rows};
+    JB_TRY(piece->columns = jb_allocate(arena, most * sizeof *piece->columns, error));
+    for (size_t i = 0; i < query->column_count; i++)
+        add_column(piece, query->columns[i].sources[side]);
+    add_operands(piece, &query->on, side);
+    add_operands(piece, &query->where, side);
+    if (jb_types[query->type].null_aware)
+        add_column(piece, query->on.terms[0].operands[side].column);
+    add_column(piece, extra);
+    return true;
+}
+
+static size_t output_row_bytes(const jb_query *query) {
+    return query->column_count * (sizeof(int64_t) + 1);
+}
+
+void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_cl_piece columns[2],
+                      jb_side build, size_t rows[2], size_t *spare_bytes) {
+    const jb_device_info *const info = &device->info;
+    size_t left =
+        info->memory_bytes - info->memory_bytes / OUTPUT_SHARE - info->memory_bytes / SPARE_SHARE;
+    size_t row_bytes[2];
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        // Two pieces are there at once, as are a batch of output being made and one leaving.
+        row_bytes[side] = (side == build ? BUILD_ROW_BYTES : PROBE_ROW_BYTES) +
+                          2 * output_row_bytes(query) +
+                          2 * columns[side].column_count * (sizeof(int64_t) + 1);
+        left -= jb_min(query->tables[side]->rows, left / 4); // row marks last the whole join
+    }
+    // Building again for each probe piece costs less than probing again for each build piece.
+    const jb_side probe = jb_other(build);
+    const size_t probe_share = jb_min(query->tables[probe]->rows * row_bytes[probe], left / 3);
+    const size_t longest =
+        jb_min(LONGEST_PIECE, info->largest_buffer / (2 * sizeof(int64_t) * JB_DEVICE_TESTS));
+    for (jb_side side = build, turn = 0; turn < 2; turn++, side = probe) {
+        const size_t fitting = (left - (side == build ? probe_share : 0)) / row_bytes[side];
+        const size_t all = jb_max(query->tables[side]->rows, 1);
+        rows[side] = jb_divide_up(all, jb_divide_up(all, jb_clamp(fitting, 1, longest)));
+        left -= jb_min(rows[side] * row_bytes[side], left);
+    }
+    *spare_bytes = left;
+}
+
+static void append_all(jb_condition *to, const jb_condition *from) {
+    for (size_t i = 0; i < from->count; i++)
+        to->terms[to->count++] = from->terms[i];
+}
+
+// Keys with a text in them are encoded by the host, and reach the device as one integer column.
+static bool plan_keys(jb_cl_job *job) {
+    jb_condition *const keys = &job->terms.keys;
+    bool any_text = false;
+    for (size_t i = 0; i < keys->count; i++)
+        any_text |= keys->terms[i].domain == JB_TEXT;
+    if (!any_text) {
+        if (!jb_cl_keys_are_exact(keys))
+            append_all(&job->terms.residual, keys);
+        return true;
+    }
+    const jb_table *const *const tables = job->query->tables;
+    const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, job->cl.arena, job->cl.error};
+    jb_keys encoded;
+    JB_TRY(jb_encode_keys(&encoded, keys, &scope, job->session->pool));
+    if (!encoded.exact)
+        append_all(&job->terms.residual, keys);
+    keys->count = 1;
+    keys->terms[0] = (jb_term){.op = JB_EQUAL, .domain = JB_INT64};
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        job->host_keys[side] =
+            (jb_column){.kind = encoded.words[side].width == 4 ? JB_INT32 : JB_INT64,
+                        .values = (void *)encoded.words[side].values,
+                        .valid = (uint8_t *)encoded.usable[side]};
+        keys->terms[0].operands[side] = (jb_operand){.side = side, .column = &job->host_keys[side]};
+    }
+    job->profile->text_on_host = true;
+    return true;
+}
+
+static size_t word_width(const jb_cl_job *job) {
+    const jb_condition *const keys = &job->terms.keys, *const tests = &job->loop_terms;
+    bool wide = keys->count > 1;
+    for (size_t i = 0; i < keys->count + tests->count; i++) {
+        const jb_term *const term =
+            i < keys->count ? &keys->terms[i] : &tests->terms[i - keys->count];
+        wide |= term->domain == JB_REAL || term->operands[job->build].column->kind != JB_INT32 ||
+                (i < keys->count && term->operands[job->probe].column->kind != JB_INT32);
+    }
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        wide |= job->cargo[side].payload && job->cargo[side].payload->kind != JB_INT32;
+    return wide ? 8 : 4;
+}
+
+bool jb_cl_plan(jb_cl_job *job) {
+    const jb_query *const query = job->query;
+    const bool keyed = jb_strategies[job->method.strategy].needs_key;
+    jb_terms *const terms = &job->terms;
+    jb_place_terms(terms, query);
+    jb_place_null_awareness(terms, query);
+    JB_TRY(plan_keys(job));
+    if (!keyed)
+        jb_cl_take_loop_terms(job);
+
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        JB_TRY(jb_cl_list_columns(&job->pieces[side], query, side,
+                                  job->host_keys[side].values ? &job->host_keys[side] : NULL,
+                                  job->cl.arena, job->cl.error));
+    const jb_device_info *const info = &job->cl.device->info;
+    jb_cl_fit_pieces(query, job->cl.device, job->pieces, job->build, job->piece_rows,
+                     &job->result_budget);
+    job->output_rows = jb_clamp(
+        jb_min(info->memory_bytes / OUTPUT_SHARE / (PAIR_BYTES + 2 * output_row_bytes(query)),
+               info->largest_buffer / sizeof(int64_t)),
+        1, LONGEST_OUTPUT);
+
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        const jb_side other = jb_other(side);
+        const bool meets_several = job->piece_rows[other] < query->tables[other]->rows;
+        job->marks_rows |= jb_emits_singles(&job->emits, side) &&
+                           (terms->residual.count || !keyed || meets_several);
+    }
+    job->wanted = job->marks_rows ? (jb_emits){.pairs = true} : job->emits;
+    const bool by_row_number =
+        job->marks_rows || !keyed || terms->residual.count || terms->where.count;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        job->cargo[side] = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(query, side);
+    job->cl.width = word_width(job);
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "join/opencl/index.h"
+#include "kernels/common/hash.h"
+#include "table/evaluate.h"
+#include "table/keys.h"
+
+#include "kernels/common/bloom.h"
+
+// The cache that a Bloom filter should fit: the smallest L2 of current GPUs and CPUs.
+enum { FILTER_CACHE_BYTES = 512 << 10 };
+
+static bool is_own_word(const jb_term *term) {
+    return !jb_term_shift(term) && !jb_nulls_match(term);
+}
+
+static bool is_narrow(const jb_term *term) {
+    return is_own_word(term) && term->domain == JB_INT64 &&
+           term->operands[0].column->kind == JB_INT32 && term->operands[1].column->kind == JB_INT32;
+}
+
+bool jb_cl_keys_are_exact(const jb_condition *keys) {
+    return keys->count == 0 || (keys->count == 1 && is_own_word(&keys->terms[0])) ||
+           (keys->count == 2 && is_narrow(&keys->terms[0]) && is_narrow(&keys->terms[1]));
+}
+
+static jb_cl_array array_of(const jb_cl_job *job, jb_side side, const jb_column *column) {
+    return (jb_cl_array){jb_cl_column_of(&job->pieces[side], column)->values,
+                         jb_kind_width(column->kind)};
+}
+
+// A nested loop with no equality has no key words, and gets the row numbers.
+static jb_cl_array key_words(jb_cl_job *job, jb_side side) {
+    const jb_condition *const keys = &job->terms.keys;
+    if (!keys->count)
+        return (jb_cl_array){0};
+    if (jb_keys_are_plain(keys))
+        return array_of(job, side, keys->terms[0].operands[side].column);
+    const jb_cl_rows rows = {.count = job->pieces[side].rows};
+    jb_mem words = jb_cl_words(&job->cl, rows.count);
+    for (size_t i = 0; i < keys->count; i++) {
+        const jb_cl_operand part = jb_cl_operand_of(job, &keys->terms[i], side, &rows);
+        const size_t how = i == 0                       ? JB_PART_FIRST
+                           : jb_cl_keys_are_exact(keys) ? JB_PART_PACKED
+                                                        : JB_PART_HASHED;
+        JB_LAUNCH(&job->cl, "add_part", rows.count, OPERAND(part),
+                  LONG(side == JB_RIGHT ? jb_term_shift(&keys->terms[i]) : 0), UINT(how),
+                  MEM(words), LONG(0));
+    }
+    return (jb_cl_array){words, job->cl.width};
+}
+
+static void lower_nulls(jb_cl_job *job, jb_side side, const jb_condition *condition,
+                        jb_mem *levels) {
+    const jb_cl_piece *const piece = &job->pieces[side];
+    for (const jb_term *term = condition->terms; term < condition->terms + condition->count; term++)
+        if (!jb_nulls_match(term))
+            jb_cl_lower(&job->cl, piece->rows,
+                        jb_cl_column_of(piece, term->operands[side].column)->valid, NULL,
+                        JB_ROW_ALONE, levels);
+}
+
+// A flag for each key that the build side may have.
+static jb_mem filter_keys(jb_cl_job *job, jb_cl_tuples build, jb_mem keys, size_t count) {
+    jb_cl *const cl = &job->cl;
+    jb_mem passed = jb_cl_buffer(cl, count);
+    const size_t before = cl->device->acquisitions;
+    cl->phase = JB_PHASE_FILTER;
+    if (job->method.filter == JB_FILTER_BLOOM) {
+        const size_t block_count = jb_bloom_blocks(build.count, FILTER_CACHE_BYTES);
+        jb_mem blocks = jb_cl_filled(cl, block_count * sizeof(cl_uint), 0);
+        JB_LAUNCH(cl, "bloom_add", build.count, MEM(build.keys), UINT(block_count), MEM(blocks));
+        JB_LAUNCH(cl, "bloom_test", count, MEM(keys), UINT(block_count), MEM(blocks), MEM(passed));
+    } else {
+        const jb_cl_table set = jb_cl_hash_table(cl, build, true);
+        JB_LAUNCH(cl, "table_test", count, MEM(keys), TABLE(set), MEM(passed));
+    }
+    jb_device_drop_since(cl->device, before);
+    return passed;
+}
+
+static jb_cl_tuples side_tuples(jb_cl_job *job, jb_side side, const jb_cl_tuples *build) {
+    jb_cl *const cl = &job->cl;
+    const jb_cl_rows rows = {.count = job->pieces[side].rows};
+    const jb_cargo cargo = job->cargo[side];
+    jb_mem levels = NULL;
+    cl->phase = JB_PHASE_PREPARE;
+    jb_cl_test(job, &job->terms.drops[side], &rows, JB_ROW_DROPPED, &levels);
+    jb_cl_test(job, &job->terms.filters[side], &rows, JB_ROW_ALONE, &levels);
+    lower_nulls(job, side, &job->terms.keys, &levels);
+    lower_nulls(job, side, &job->loop_terms, &levels);
+    const jb_cl_array keys = {jb_cl_as_words(cl, key_words(job, side), rows.count), cl->width};
+    const jb_cl_array carried = cargo.payload    ? array_of(job, side, cargo.payload)
+                                : cargo.anything ? (jb_cl_array){0}
+                                                 : keys;
+    const bool filtered = build && job->method.filter != JB_FILTER_NONE;
+    if (filtered) {
+        job->profile->pruned_rows +=
+            levels ? jb_cl_select(cl, rows.count, levels, JB_ROW_PAIRED, NULL, NULL).count
+                   : rows.count;
+        jb_mem passed = filter_keys(job, *build, keys.values, rows.count);
+        jb_cl_lower(cl, rows.count, passed, NULL, JB_ROW_ALONE, &levels);
+        jb_cl_drop(cl, passed);
+    }
+    if (!levels)
+        return (jb_cl_tuples){keys.values, jb_cl_as_words(cl, carried, rows.count), rows.count};
+    const jb_cl_tuples active =
+        jb_cl_select(cl, rows.count, levels, JB_ROW_PAIRED, &keys, &carried);
+    job->profile->pruned_rows -= filtered ? active.count : 0;
+    if (job->wanted.unmatched[side] && active.count < rows.count)
+        jb_cl_emit_level(job, side, carried, rows.count, levels, JB_ROW_ALONE);
+    jb_cl_drop(cl, levels);
+    jb_cl_drop(cl, keys.values);
+    return active;
+}
+
+void jb_cl_make_tuples(jb_cl_job *job, jb_cl_tuples tuples[2]) {
+    tuples[job->build] = side_tuples(job, job->build, NULL);
+    tuples[job->probe] = side_tuples(job, job->probe, &tuples[job->build]);
+}

@@ -1,0 +1,82 @@
+// What every equi-join does with a tile's lookups, and the expansion of keys that repeat.
+//
+// An index has a slot for each distinct key. When keys repeat, slot s has the run of carried words
+// from starts[s] to starts[s + 1], and a hit records its slot rather than a carried word.
+
+// Any of the outputs may be absent. The cursors count the hits and the misses.
+#define MATCH_PARAMETERS                                                                           \
+    __global const word *carried, uint has_runs, __global uchar *marks, __global word *hit_probe,  \
+        __global word *hit_build, __global word *missed, __global uint *cursors
+
+#define RECORD_MATCHES(count, hits, slots, values)                                                 \
+    record_matches(count, hits, slots, values, stage, tally, carried, has_runs, marks, hit_probe,  \
+                   hit_build, missed, cursors)
+
+INLINE void record_matches(uint count, uchar *hits, const uint *slots, word *values,
+                           __local word *stage, __local uint *tally, MATCH_PARAMETERS) {
+    FOR_ROWS (item, row, marks ? count : 0)
+        if (hits[item])
+            marks[slots[item]] = 1;
+    FOR_ROWS (item, row, has_runs ? count : 0)
+        values[item] = slots[item];
+    const claim hit = claim_rows(hits, hit_probe ? count : 0, cursors, tally);
+    write_rows(hit, hits, values, count, stage, hit_build);
+    FOR_ROWS (item, row, count)
+        values[item] = carried[row];
+    write_rows(hit, hits, values, count, stage, hit_probe);
+    FOR_ROWS (item, row, count)
+        hits[item] = !hits[item];
+    write_rows(claim_rows(hits, missed ? count : 0, cursors + 1, tally), hits, values, count, stage,
+               missed);
+}
+
+// How many pairs each hit gives: its run, less the first `skip` and to at most `limit`. With
+// `settled`, none for a probe row that is marked there.
+KERNEL run_lengths(uint count, __global const word *probe, __global const word *slots,
+                   __global const ulong *starts, uint skip, uint limit,
+                   __global const uchar *settled, __global uint *lengths) {
+    FOR_ROWS (item, row, count) {
+        const uword slot = slots[row];
+        const uint length = (uint)(starts[slot + 1] - starts[slot]);
+        lengths[row] = settled && settled[probe[row]] ? 0 : min(sub_sat(length, skip), limit);
+    }
+}
+
+// The last of the hits from `low` on whose pairs start at or before `pair`. It gallops, since that
+// is usually `low` or soon after.
+INLINE uint hit_of_pair(__global const ulong *offsets, uint hits, uint low, uint step, ulong pair) {
+    uint high = min(low + step, hits);
+    for (; high < hits && offsets[high] <= pair; high = min(low + step, hits)) {
+        low = high;
+        step = min(2 * step, hits - low);
+    }
+    while (high - low > 1) {
+        const uint middle = low + (high - low) / 2;
+        if (offsets[middle] <= pair)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Writes `count` pairs from the `first` on. Work is divided by pair, so one hot key fills the
+// device.
+KERNEL expand(uint count, ulong first, uint hits, __global const ulong *offsets,
+              __global const word *probe, __global const word *slots, __global const ulong *starts,
+              uint skip, __global const word *runs, __global word *probe_out,
+              __global word *build_out) {
+    uint hit = hit_of_pair(offsets, hits, 0, hits, first + TILE_NUMBER * TILE);
+    ulong end = 0, to_run = 0;
+    word probe_word = 0;
+    FOR_ROWS (item, row, count) {
+        if (first + row >= end) {
+            hit = hit_of_pair(offsets, hits, hit + (item > 0), 1, first + row);
+            end = offsets[hit + 1];
+            to_run = starts[(uword)slots[hit]] + skip + first - offsets[hit];
+            probe_word = probe[hit];
+        }
+        probe_out[row] = probe_word;
+        build_out[row] = runs[to_run + row];
+    }
+}
