@@ -75,7 +75,9 @@ static bool summarise(jb_measurement *m, jb_error *error) {
 static bool measure_false_positives(const trial *t) {
     jb_measurement *const m = t->measurement;
     jb_execution *const e = t->execution;
-    e->request = (jb_request){.method = {m->chosen.strategy, JB_FILTER_SEMI_JOIN, m->chosen.build}};
+    e->request = (jb_request){.method = {.strategy = m->chosen.strategy,
+                                         .filter = JB_FILTER_SEMI_JOIN,
+                                         .build = m->chosen.build}};
     JB_TRY(jb_execution_complete(e, t->error));
     if (e->profile.pruned_rows)
         m->false_positive_rate =

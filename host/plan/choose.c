@@ -5,6 +5,7 @@
 
 enum {
     // A table of 32 bytes a key, in this share of L3, is probed faster than a side is partitioned.
+    // OpenCL partitions more slowly, so on a CPU device the table may fill all of L3.
     TABLE_BYTES_PER_ROW = 32,
     L3_SHARE = 4,
     // A nested loop's vectors run along the build side, which wants at least this many rows.
@@ -22,10 +23,12 @@ static jb_strategy choose_strategy(const jb_query *query, jb_side build,
     jb_place_terms(&terms, query);
     if (!terms.keys.count)
         return JB_NESTED_LOOP;
-    if (device)
+    // No GPU has been measured, and its memory serves random reads far better than a CPU's.
+    if (device && !device->is_cpu)
         return JB_BROADCAST_HASH;
     const size_t table_bytes = query->tables[build]->rows * TABLE_BYTES_PER_ROW;
-    return table_bytes <= topology->l3_bytes / L3_SHARE ? JB_BROADCAST_HASH : JB_SHUFFLE_HASH;
+    return table_bytes <= topology->l3_bytes / (device ? 1 : L3_SHARE) ? JB_BROADCAST_HASH
+                                                                       : JB_SHUFFLE_HASH;
 }
 
 jb_method jb_choose_method(const jb_request *request, const jb_query *query,
@@ -65,7 +68,7 @@ static bool count_sample_matches(jb_term key, const jb_method *method, const jb_
     jb_result result;
     const bool counted =
         jb_result_init(&result, &semi, error) &&
-        jb_cpu_join(&semi, &(jb_method){JB_BROADCAST_HASH, JB_FILTER_NONE, JB_LEFT}, pool, isa,
+        jb_cpu_join(&semi, &(jb_method){.strategy = JB_BROADCAST_HASH, .build = JB_LEFT}, pool, isa,
                     &result, &(jb_profile){0}, error);
     *matches = result.rows;
     jb_result_release(&result);
@@ -73,18 +76,22 @@ static bool count_sample_matches(jb_term key, const jb_method *method, const jb_
 }
 
 bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,
-                      jb_error *error) {
+                      bool on_device, jb_error *error) {
     const size_t build_rows = query->tables[method->build]->rows;
+    const size_t cache_bytes = jb_pool_topology(pool)->l3_bytes / L3_SHARE;
     jb_terms terms;
     jb_place_terms(&terms, query);
-    // The filter takes a byte for each key, and must stay in cache itself.
-    if (method->strategy != JB_SHUFFLE_HASH || !jb_keys_are_plain(&terms.keys) ||
-        build_rows > jb_pool_topology(pool)->l3_bytes / L3_SHARE ||
+    // The filter, at a byte for each key, must stay in a cache that the table would not.
+    if (!jb_keys_are_plain(&terms.keys) || build_rows > cache_bytes ||
+        build_rows * TABLE_BYTES_PER_ROW <= cache_bytes * (on_device ? L3_SHARE : 1) ||
         build_rows * FILTERED_SIZE_RATIO > query->tables[jb_other(method->build)]->rows)
         return true;
-    size_t matches;
-    JB_TRY(count_sample_matches(terms.keys.terms[0], method, query, pool, isa, &matches, error));
-    if (matches <= MOST_MATCHING_SAMPLES)
+    size_t matches = 0;
+    JB_TRY(on_device ||
+           count_sample_matches(terms.keys.terms[0], method, query, pool, isa, &matches, error));
+    if (matches <= MOST_MATCHING_SAMPLES) {
         method->filter = JB_FILTER_BLOOM;
+        method->filter_on_trial = on_device;
+    }
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct {
 jb_method jb_choose_method(const jb_request *request, const jb_query *query,
                            const jb_topology *topology, const jb_device_info *device);
 
-// Adds a Bloom filter to a CPU join if a sample shows that it would turn enough rows away.
+// Adds a Bloom filter if a sample shows that it would turn enough rows away. A device, whose input
+// the host may not look at, gets the filter on trial.
 bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,
-                      jb_error *error);
+                      bool on_device, jb_error *error);

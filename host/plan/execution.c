@@ -29,10 +29,11 @@ bool jb_execution_run(jb_execution *e, jb_error *error) {
     e->profile = (jb_profile){.mark = jb_now()};
     e->chosen = jb_execution_method(e);
     JB_TRY(jb_result_init(&e->result, e->query, error));
+    if (e->request.any_filter)
+        JB_TRY(jb_choose_filter(&e->chosen, e->query, backend->pool, backend->isa, backend->device,
+                                error));
     if (backend->device)
         return jb_cl_join(&e->on_device, &e->chosen, &e->result, &e->profile, error);
-    if (e->request.any_filter)
-        JB_TRY(jb_choose_filter(&e->chosen, e->query, backend->pool, backend->isa, error));
     return jb_cpu_join(e->query, &e->chosen, backend->pool, backend->isa, &e->result, &e->profile,
                        error);
 }

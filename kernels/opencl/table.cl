@@ -70,26 +70,53 @@ KERNEL fill_runs(uint count, __global const uint *row_slots, __global const uint
         runs[starts[row_slots[row]] + ranks[row]] = carried[row];
 }
 
+// Whether a slot that holds `found` is neither free nor the key's.
+INLINE bool is_taken_by_another(word found, word key) {
+    return (found != 0) & (found != stored_key(key));
+}
+
 // Looks up a work-item's rows. The reads of all their home slots are made before any is waited for.
 INLINE void find_rows(uint count, __global const word *keys, TABLE_PARAMETERS,
                       __global const entry *entries, uchar *hits, uint *slots, word *values) {
     word met[ITEMS];
     FOR_ROWS (item, row, count)
         slots[item] = home_slot(keys[row], TABLE);
+    FOR_ROWS (item, row, count)
+        FETCH(entries + slots[item]);
     FOR_ROWS (item, row, count) {
         met[item] = entries[slots[item]].key;
         values[item] = entries[slots[item]].value;
     }
-    FOR_ROWS (item, row, count) {
-        const word key = stored_key(keys[row]);
-        word found = met[item];
-        while (min((uword)found, (uword)(found ^ key)) && !dense) { // neither free nor the key
+#if GROUP == 1
+    // A CPU would mispredict each row's walk, so it takes one step for all open rows at a time.
+    __global const word *const own_keys = keys + TILE_NUMBER * TILE;
+    ushort open[ITEMS];
+    uint open_count = 0;
+    FOR_ROWS (item, row, dense ? 0 : count) {
+        open[open_count] = item;
+        open_count += is_taken_by_another(met[item], own_keys[item]);
+    }
+    for (uint still = 0; open_count; open_count = still, still = 0) {
+        for (uint i = 0; i < open_count; i++) {
+            const uint item = open[i], slot = slots[item] = next_slot(slots[item], capacity);
+            met[item] = entries[slot].key;
+            values[item] = entries[slot].value;
+        }
+        for (uint i = 0; i < open_count; i++) {
+            const uint item = open[still] = open[i];
+            still += is_taken_by_another(met[item], own_keys[item]);
+        }
+    }
+#else
+    FOR_ROWS (item, row, dense ? 0 : count)
+        while (is_taken_by_another(met[item], keys[row])) {
             slots[item] = next_slot(slots[item], capacity);
-            found = entries[slots[item]].key;
+            met[item] = entries[slots[item]].key;
             values[item] = entries[slots[item]].value;
         }
-        hits[item] = found == key;
-    }
+#endif
+    FOR_ROWS (item, row, count)
+        hits[item] = met[item] == stored_key(keys[row]);
 }
 
 KERNEL probe_table(uint count, __global const word *keys, TABLE_PARAMETERS,

@@ -43,16 +43,18 @@ static inline uint plain_add(__local uint *counter, uint value) {
 #define FETCH(address)
 #endif
 
-// How many of `count` rows this work-item has in its tile.
-INLINE uint items_of(uint count) {
-    const uint first = TILE_NUMBER * TILE + LANE;
-    return first < count ? min((count - first + GROUP - 1) / GROUP, (uint)ITEMS) : 0;
-}
-
-// Loops over them, with `item` counting from 0 and `row` the row.
+// Loops over this work-item's share of `count` rows, with `item` counting from 0. A GPU's loop has
+// a fixed length, so that it unrolls and arrays indexed by `item` stay in registers.
+#if GROUP == 1
 #define FOR_ROWS(item, row, count)                                                                 \
-    for (size_t item = 0, row = TILE_NUMBER * TILE + LANE, items_ = items_of(count);               \
-         item < items_; item++, row += GROUP)
+    for (size_t item = 0, row = TILE_NUMBER * TILE,                                                \
+                items_ = min(sub_sat((uint)(count), (uint)row), (uint)ITEMS);                      \
+         item < items_; item++, row++)
+#else
+#define FOR_ROWS(item, row, count)                                                                 \
+    for (uint item = 0, row = TILE_NUMBER * TILE + LANE; item < ITEMS; item++, row += GROUP)       \
+        if (row < (count))
+#endif
 
 // A value of an array of 4- or 8-byte integers; with width 0, the index itself.
 INLINE long load(__global const void *array, uint width, size_t index) {

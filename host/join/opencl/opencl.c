@@ -154,8 +154,8 @@ static bool run(schedule *s) {
     return !jb_failed(cl->error);
 }
 
-bool jb_cl_join(jb_cl_session *session, const jb_method *method, jb_result *result,
-                jb_profile *profile, jb_error *error) {
+bool jb_cl_join(jb_cl_session *session, jb_method *method, jb_result *result, jb_profile *profile,
+                jb_error *error) {
     jb_device *const device = session->device;
     const size_t before = device->acquisitions,
                  resident_bytes = device->peak_bytes = device->used_bytes;
@@ -171,6 +171,7 @@ bool jb_cl_join(jb_cl_session *session, const jb_method *method, jb_result *resu
     job.cl.phase = JB_PHASE_PREPARE;
     schedule s = {.job = &job};
     const bool joined = run(&s);
+    *method = job.method;
     jb_courier_wait(device, SIZE_MAX, error);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         jb_cl_unload_piece(device, &job.pieces[side]);

@@ -38,9 +38,10 @@ const char *jb_cl_obstacle(const jb_query *query, const jb_device *device, const
 // Before the clock starts: uploads the input, if it is to be resident.
 bool jb_cl_stage(jb_cl_session *session, jb_error *error);
 
-// The method must name a strategy, and have no obstacle.
-bool jb_cl_join(jb_cl_session *session, const jb_method *method, jb_result *result,
-                jb_profile *profile, jb_error *error);
+// The method must name a strategy, and have no obstacle. A filter that fails its trial is taken
+// out.
+bool jb_cl_join(jb_cl_session *session, jb_method *method, jb_result *result, jb_profile *profile,
+                jb_error *error);
 
 // After the clock stops, and after every join: completes the result and the profile.
 bool jb_cl_collect(jb_cl_session *session, jb_result *result, jb_profile *profile, jb_error *error);

@@ -8,6 +8,9 @@
 // The cache that a Bloom filter should fit: the smallest L2 of current GPUs and CPUs.
 enum { FILTER_CACHE_BYTES = 512 << 10 };
 
+// A filter on trial stays if at most one in TRIAL_SHARE of TRIAL_ROWS passes.
+enum { TRIAL_ROWS = 1 << 14, TRIAL_SHARE = 3 };
+
 static bool is_own_word(const jb_term *term) {
     return !jb_term_shift(term) && !jb_nulls_match(term);
 }
@@ -58,7 +61,18 @@ static void lower_nulls(jb_cl_job *job, jb_side side, const jb_condition *condit
                         JB_ROW_ALONE, levels);
 }
 
-// A flag for each key that the build side may have.
+// Takes the filter out of the method if it lets too many of the first keys through.
+static void try_bloom(jb_cl_job *job, jb_mem keys, size_t count, jb_mem blocks, size_t block_count,
+                      jb_mem passed) {
+    jb_cl *const cl = &job->cl;
+    const size_t tried = jb_min(count, TRIAL_ROWS);
+    JB_LAUNCH(cl, "bloom_test", tried, MEM(keys), UINT(block_count), MEM(blocks), MEM(passed));
+    if (jb_cl_select(cl, tried, passed, true, NULL, NULL).count > tried / TRIAL_SHARE)
+        job->method.filter = JB_FILTER_NONE;
+    job->method.filter_on_trial = false;
+}
+
+// A flag for each key that the build side may have, unless the filter fails its trial.
 static jb_mem filter_keys(jb_cl_job *job, jb_cl_tuples build, jb_mem keys, size_t count) {
     jb_cl *const cl = &job->cl;
     jb_mem passed = jb_cl_buffer(cl, count);
@@ -68,7 +82,10 @@ static jb_mem filter_keys(jb_cl_job *job, jb_cl_tuples build, jb_mem keys, size_
         const size_t block_count = jb_bloom_blocks(build.count, FILTER_CACHE_BYTES);
         jb_mem blocks = jb_cl_filled(cl, block_count * sizeof(cl_uint), 0);
         JB_LAUNCH(cl, "bloom_add", build.count, MEM(build.keys), UINT(block_count), MEM(blocks));
-        JB_LAUNCH(cl, "bloom_test", count, MEM(keys), UINT(block_count), MEM(blocks), MEM(passed));
+        if (job->method.filter_on_trial)
+            try_bloom(job, keys, count, blocks, block_count, passed);
+        JB_LAUNCH(cl, "bloom_test", job->method.filter == JB_FILTER_NONE ? 0 : count, MEM(keys),
+                  UINT(block_count), MEM(blocks), MEM(passed));
     } else {
         const jb_cl_table set = jb_cl_hash_table(cl, build, true);
         JB_LAUNCH(cl, "table_test", count, MEM(keys), TABLE(set), MEM(passed));
@@ -91,15 +108,17 @@ static jb_cl_tuples side_tuples(jb_cl_job *job, jb_side side, const jb_cl_tuples
     const jb_cl_array carried = cargo.payload    ? array_of(job, side, cargo.payload)
                                 : cargo.anything ? (jb_cl_array){0}
                                                  : keys;
-    const bool filtered = build && job->method.filter != JB_FILTER_NONE;
+    jb_mem passed = build && job->method.filter != JB_FILTER_NONE
+                        ? filter_keys(job, *build, keys.values, rows.count)
+                        : NULL;
+    const bool filtered = passed && job->method.filter != JB_FILTER_NONE;
     if (filtered) {
         job->profile->pruned_rows +=
             levels ? jb_cl_select(cl, rows.count, levels, JB_ROW_PAIRED, NULL, NULL).count
                    : rows.count;
-        jb_mem passed = filter_keys(job, *build, keys.values, rows.count);
         jb_cl_lower(cl, rows.count, passed, NULL, JB_ROW_ALONE, &levels);
-        jb_cl_drop(cl, passed);
     }
+    jb_cl_drop(cl, passed);
     if (!levels)
         return (jb_cl_tuples){keys.values, jb_cl_as_words(cl, carried, rows.count), rows.count};
     const jb_cl_tuples active =
