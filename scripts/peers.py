@@ -80,7 +80,9 @@ def main() -> None:
     if options.out and options.out.exists():
         parser.error(f"{options.out} exists")
     listing = output_of(JOINBENCH, "run", *(arguments or ["scoreboard"]), "--list")
-    print("median ms".ljust(14) + "".join(f"{name:>11}" for name in ("joinbench", *ENGINES, "ratio")))
+    print(
+        "median ms".ljust(14) + "".join(f"{name:>11}" for name in ("joinbench", *ENGINES, "ratio"))
+    )
     comparisons = []
     for line in listing.splitlines():
         label, flags = line.split("\t")

@@ -22,6 +22,7 @@ const jb_awkward jb_awkward_joins[] = {
     {"hot key", {30000, 400}, {"k:i64:hot p:i64:any", "k:i64:900 p:i64:any"}, "k", NULL},
     {"hot build key", {400, 30000}, {"k:i32:900 p:i32:any", "k:i32:hot p:i32:any"}, "k", NULL},
     {"strided keys", {5000, 3000}, {"k:i64:strided p:i64:any"}, "k", NULL},
+    {"clustered keys", {90000, 70000}, {"k:i64:clustered p:i64:any"}, "k", NULL},
     {"sorted", {40000, 9000}, {"k:i64:sorted p:i64:any"}, "k", NULL},
     {"one side sorted",
      {9000, 9000},
@@ -105,6 +106,8 @@ static uint64_t draw_number(const char *values, size_t row, size_t rows, uint64_
         return row * 9000 / rows - 100;
     if (strcmp(values, "strided") == 0)
         return bits % 4096 * (bits >> 63 ? UINT64_C(1) << 32 : UINT64_C(5000000000));
+    if (strcmp(values, "clustered") == 0)
+        return bits % 100000 + (bits >> 63 << 60);
     if (strcmp(values, "hot") == 0)
         return bits >> 63 ? 7 : bits % 2000;
     return bits % strtoull(values, NULL, 10);

@@ -9,7 +9,7 @@ typedef struct {
     size_t rows[2];
     // Each side's columns, separated by spaces, as NAME:KIND:VALUES. KIND is i32, i64, f64 or str,
     // with ? after it for one NULL in five. VALUES is `edge` for the kind's special values, `any`,
-    // `sorted`, `strided` or `hot`, or how many different values there are.
+    // `sorted`, `strided`, `clustered` or `hot`, or how many different values there are.
     const char *columns[2];
     const char *on, *where;
 } jb_awkward;

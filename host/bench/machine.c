@@ -143,9 +143,8 @@ bool jb_backend_of(jb_machine *machine, const jb_case *c, jb_backend *backend, j
     if (!backend->pool || !jb_on_opencl(c))
         return backend->pool;
     JB_TRY(backend->device = device_for(machine, value, jb_pool_threads(backend->pool), error));
-    backend->tuning = machine->device_tuning         ? machine->device_tuning
-                      : backend->device->info.is_cpu ? &jb_cpu_tuning
-                                                     : &jb_gpu_tuning;
+    backend->tuning =
+        machine->device_tuning ? machine->device_tuning : jb_tuning_for(&backend->device->info);
     return true;
 }
 

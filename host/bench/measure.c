@@ -117,7 +117,6 @@ bool jb_measure(jb_measurement *m, jb_machine *machine, jb_execution *execution,
     m->backend = jb_backend_name(machine, &execution->backend);
     m->tuning = execution->backend.tuning;
     m->copy_rate = copy_rate;
-    m->threads = jb_pool_threads(execution->backend.pool);
     m->input_rows = query->tables[JB_LEFT]->rows + query->tables[JB_RIGHT]->rows;
     m->input_bytes = jb_query_input_bytes(query);
     m->rows = expected->rows;

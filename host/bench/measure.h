@@ -17,7 +17,7 @@ typedef struct {
     jb_method chosen;
     jb_spelling backend;
     const jb_tuning *tuning; // on a device
-    size_t threads;
+    size_t threads;          // when the case does not say
     double copy_rate;
     uint64_t input_rows, rows;
     size_t input_bytes, output_bytes;

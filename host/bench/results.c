@@ -46,8 +46,9 @@ static json_t *describe_given(const jb_given_tables *given) {
 static json_t *describe_axes(const jb_measurement *m, const jb_given_tables *given) {
     json_t *const axes = given ? describe_given(given) : json_object();
     for (jb_axis axis = given ? JB_WORKLOAD_AXES : 0; axis < JB_AXES; axis++) {
-        const double value =
-            axis == JB_AXIS_THREADS && m->threads ? (double)m->threads : m->of->values[axis];
+        const double value = axis == JB_AXIS_THREADS && !jb_axis_of(m->of, axis)
+                                 ? (double)m->threads
+                                 : m->of->values[axis];
         json_object_set_new(axes, jb_axes[axis].flag,
                             jb_value_name(axis, 0) ? json_string(jb_spell_value(axis, value).text)
                             : jb_axes[axis].fractional ? json_real(value)
@@ -182,7 +183,10 @@ const char *jb_first_skip_reason(const json_t *results) {
 }
 
 // One line for each row keeps a file a third of the size, and easy to search.
-void jb_results_write(FILE *stream, const json_t *results) {
+bool jb_results_save(const json_t *results, const char *path, jb_error *error) {
+    jb_new_file file;
+    JB_TRY(jb_new_file_open(&file, path, error));
+    FILE *const stream = file.stream;
     const size_t digits = JSON_REAL_PRECISION(9);
     fputs("{\"context\": ", stream);
     json_dumpf(json_object_get(results, "context"), stream, JSON_INDENT(2) | digits);
@@ -197,4 +201,5 @@ void jb_results_write(FILE *stream, const json_t *results) {
         fputs("\n]", stream);
     }
     fputs("}\n", stream);
+    return jb_new_file_close(&file, true, error);
 }

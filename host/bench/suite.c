@@ -45,7 +45,11 @@ static bool read_grid(const suite *s, jb_grid *grid, json_t *object) {
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
-        if (strcmp(key, "name") == 0 && json_is_string(value))
+        if (strcmp(key, "repetitions") == 0 || (strcmp(key, "name") == 0 && !json_is_string(value)))
+            return JB_FAIL(s->error,
+                           "%s: \"name\" takes a string, and \"repetitions\" goes at the top",
+                           s->name);
+        if (strcmp(key, "name") == 0)
             JB_TRY(grid->label =
                        jb_format(&s->cases->arena, s->error, "%s", json_string_value(value)));
         else if (strcmp(key, "description") != 0)

@@ -9,9 +9,13 @@ enum { WORKING_BYTES_PER_INPUT_BYTE = 2 };
 // Validating an output row takes about as long as a nested loop's comparing this many pairs.
 enum { PAIRS_PER_OUTPUT_ROW = 16 };
 
+// At least this many times as long is spent on measuring as on saving.
+enum { MEASURING_PER_SAVING = 20 };
+
 typedef struct {
     jb_sweep *sweep;
     jb_error *error;
+    double next_checkpoint;
     const jb_case *generated_for;
     jb_table generated[2];
     // Of the current group.
@@ -142,6 +146,17 @@ static bool run_case(runner *r, jb_measurement *m) {
     return measured;
 }
 
+// Saving rewrites the whole file, so as that grows it is done less often.
+static bool save_checkpoint(runner *r) {
+    const jb_sweep *const sweep = r->sweep;
+    const double start = jb_now();
+    if (!sweep->checkpoint || !sweep->verdicts[JB_MEASURED] || start < r->next_checkpoint)
+        return true;
+    JB_TRY(jb_results_save(sweep->results, sweep->checkpoint, r->error));
+    r->next_checkpoint = start + MEASURING_PER_SAVING * (jb_now() - start);
+    return true;
+}
+
 static bool run_group(runner *r, size_t first, size_t count) {
     jb_sweep *const sweep = r->sweep;
     jb_group *const group = &r->group;
@@ -151,6 +166,7 @@ static bool run_group(runner *r, size_t first, size_t count) {
     for (; group->count < count; group->count++) {
         jb_measurement *const m = &group->measurements[group->count];
         m->of = &sweep->cases->cases[first + group->count];
+        m->threads = sweep->machine->topology.cores;
         jb_show_progress(first + group->count, sweep->cases->count,
                          jb_case_flags(m->of, sweep->given).text + 1);
         if (!run_case(r, m)) {
@@ -162,9 +178,10 @@ static bool run_group(runner *r, size_t first, size_t count) {
         sweep->verdicts[m->verdict]++;
     }
     jb_clear_progress();
+    const bool going = jb_results_add(sweep->results, group, r->error) && save_checkpoint(r);
     if (group->count)
         jb_show_group(group);
-    return jb_results_add(sweep->results, group, r->error) && !jb_failed(r->error);
+    return going && !jb_failed(r->error);
 }
 
 static void release_group(runner *r) {

@@ -17,6 +17,7 @@ typedef struct {
     size_t repetitions;
     double most_pairs;             // that a nested loop may compare
     json_t *results;               // from jb_results_new
+    const char *checkpoint;        // a file that they are saved to as they come, if any
     size_t verdicts[JB_WRONG + 1]; // counted as cases finish
 } jb_sweep;
 

@@ -31,6 +31,8 @@ static bool generate(jb_invocation *in, jb_error *error) {
     JB_TRY(jb_single_case(&c, &in->grid, "generate", error) &&
            jb_backend_of(&in->machine, &c, &backend, error));
     const jb_workload workload = jb_workload_of(&c);
+    if (jb_workload_obstacle(&workload))
+        return JB_FAIL(error, "%s", jb_workload_obstacle(&workload));
     const size_t bytes = jb_workload_bytes(&workload), memory = in->machine.topology.memory_bytes;
     if (bytes > memory)
         return JB_FAIL(error, "the tables need %.1f GB of memory, and there is %.1f GB",

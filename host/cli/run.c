@@ -103,17 +103,14 @@ static bool measure_and_save(run_state *s, jb_error *error) {
     if (path) { // find out now, rather than after the sweep, whether it can be written
         JB_TRY(jb_new_file_open(&file, path, error));
         jb_new_file_close(&file, false, error);
+        s->sweep.checkpoint = file.partial[0] ? path : NULL; // a pipe takes the results only once
     }
     const bool measured = measure(s, error);
     const size_t *const verdicts = s->sweep.verdicts;
     s->in->wrong = verdicts[JB_WRONG] > 0;
     if (!verdicts[JB_MEASURED] && !verdicts[JB_WRONG])
         return JB_FAIL(error, "no case could run: %s", jb_first_skip_reason(s->sweep.results));
-    if (!path)
-        return measured;
-    JB_TRY(jb_new_file_open(&file, path, error));
-    jb_results_write(file.stream, s->sweep.results);
-    return jb_new_file_close(&file, true, error) && measured;
+    return (!path || jb_results_save(s->sweep.results, path, error)) && measured;
 }
 
 static bool run(jb_invocation *in, jb_error *error) {

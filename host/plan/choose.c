@@ -36,14 +36,16 @@ jb_method jb_choose_method(const jb_request *request, const jb_query *query,
     jb_method method = request->method;
     const jb_side smaller =
         query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
-    // On a device, only a probe row can stop at its first match when there is a residual.
-    const bool left_settles = device && !jb_types[query->type].emits.pairs;
     if (request->any_build)
-        method.build = left_settles ? JB_RIGHT : smaller;
+        method.build = smaller;
     if (method.strategy == JB_STRATEGY_AUTO)
         method.strategy = choose_strategy(query, method.build, topology, device);
-    if (request->any_build && !device && !jb_strategies[method.strategy].needs_key &&
-        query->tables[smaller]->rows < SHORTEST_LOOP)
+    if (!request->any_build || jb_strategies[method.strategy].needs_key)
+        return method;
+    // In a device's loop, only a probe row can leave at its first match.
+    if (device && !jb_types[query->type].emits.pairs)
+        method.build = JB_RIGHT;
+    else if (!device && query->tables[smaller]->rows < SHORTEST_LOOP)
         method.build = jb_other(smaller);
     return method;
 }

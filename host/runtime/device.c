@@ -63,7 +63,7 @@ static jb_device_info describe(cl_platform_id platform, cl_device_id id) {
     cl_device_type type = 0;
     cl_device_fp_config doubles = 0;
     cl_uint compute_units = 0;
-    cl_ulong memory = 0, largest_buffer = 0;
+    cl_ulong local = 0, memory = 0, largest_buffer = 0;
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info.platform, info.platform, NULL);
     QUERY(id, CL_DEVICE_NAME, info.name);
     QUERY(id, CL_DRIVER_VERSION, info.driver);
@@ -72,11 +72,13 @@ static jb_device_info describe(cl_platform_id platform, cl_device_id id) {
     QUERY(id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
     QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, info.largest_group);
+    QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, local);
     QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer);
     info.is_cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
     info.has_doubles = doubles != 0;
     info.compute_units = compute_units;
+    info.local_bytes = local;
     info.memory_bytes = memory;
     info.largest_buffer = largest_buffer;
     return info;

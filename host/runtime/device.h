@@ -9,7 +9,7 @@ typedef struct {
     cl_device_id id;
     char name[128], platform[128], driver[128], version[128];
     bool is_cpu, has_doubles;
-    size_t compute_units, largest_group, memory_bytes, largest_buffer;
+    size_t compute_units, largest_group, local_bytes, memory_bytes, largest_buffer;
 } jb_device_info;
 
 enum { JB_MAX_DEVICES = 64 };

@@ -35,8 +35,8 @@ static void destroy_buffer(jb_device_buffer *buffer) {
 }
 
 static jb_device_buffer *add_buffer(jb_device *device, size_t bytes, jb_error *error) {
-    // A CPU device's memory is also the host's, so it hoards less of it.
-    if (device->held_bytes + bytes > device->info.memory_bytes / (device->info.is_cpu ? 4 : 1))
+    // Free buffers must leave room for the driver, and on a CPU device for the host as well.
+    if (device->held_bytes + bytes > device->info.memory_bytes / 4 * (device->info.is_cpu ? 1 : 3))
         jb_device_trim(device);
     if (device->held_bytes + bytes > device->info.memory_bytes) {
         jb_set_error(error, "%s has %zu bytes of memory, and this join needs more",

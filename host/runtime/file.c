@@ -47,8 +47,10 @@ bool jb_new_file_open(jb_new_file *file, const char *path, jb_error *error) {
         return true;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        file->stream = fopen(path, "wb");
+    // /dev/stdout and its like may lead to a file that the shell has opened for appending.
+    if (!*path || (exists && !S_ISREG(status.st_mode)) || strncmp(path, "/dev/std", 8) == 0 ||
+        strncmp(path, "/dev/fd/", 8) == 0) {
+        file->stream = fopen(path, "ab");
     } else {
         if (!realpath(path, file->target))
             snprintf(file->target, sizeof file->target, "%s", path);

@@ -67,32 +67,40 @@ static const char *table_of(const jb_operand *operand, const jb_scope *scope) {
     return operand->side == JB_CONSTANT ? "the condition" : scope->tables[operand->side]->name;
 }
 
+static bool fail_not_a_number(const jb_operand *text, size_t bad_row, const char *because,
+                              const jb_scope *scope) {
+    const jb_text value = jb_text_at(text->named, bad_row);
+    return JB_FAIL(scope->error,
+                   "%s in %s has '%.*s' in row %zu, which cannot be read as a number, but %s; use "
+                   "--null if it means NULL, or --text COLUMN to compare as text",
+                   text->named->name, table_of(text, scope),
+                   (int)jb_min(value.length, QUOTED_VALUE), value.bytes, bad_row + 1, because);
+}
+
 // Reads an untyped operand as numbers if it spells nothing else.
 static bool try_numbers(jb_operand *operand, size_t *bad_row, const jb_scope *scope) {
     if (!operand->named->untyped)
         return true;
-    jb_column *const numbers = jb_allocate(scope->arena, sizeof *numbers, scope->error);
-    JB_TRY(numbers && jb_column_numbers(numbers, bad_row, operand->named, rows_of(operand, scope),
+    jb_numbers *const numbers = jb_allocate(scope->arena, sizeof *numbers, scope->error);
+    JB_TRY(numbers && jb_column_numbers(numbers, operand->named, rows_of(operand, scope),
                                         scope->arena, scope->error));
-    if (numbers->kind != JB_TEXT)
-        operand->column = numbers;
-    return true;
+    *bad_row = numbers->bad_row;
+    if (numbers->column.kind != JB_TEXT)
+        operand->column = &numbers->column;
+    return !numbers->doubtful ||
+           fail_not_a_number(operand, *bad_row, "the column looks numeric", scope);
 }
 
 static bool fail_mixed(const jb_operand *text, size_t bad_row, const jb_operand *number,
                        const jb_scope *scope) {
-    const char *const name = text->named->name, *const other = number->named->name;
-    if (!text->named->untyped)
-        return JB_FAIL(scope->error,
-                       "%s in %s is text, but %s in %s is numeric; --text COLUMN reads a CSV "
-                       "column as text",
-                       name, table_of(text, scope), other, table_of(number, scope));
-    const jb_text value = jb_text_at(text->named, bad_row);
+    const char *const because = jb_format(scope->arena, scope->error, "%s in %s is numeric",
+                                          number->named->name, table_of(number, scope));
+    JB_TRY(because);
+    if (text->named->untyped)
+        return fail_not_a_number(text, bad_row, because, scope);
     return JB_FAIL(scope->error,
-                   "%s in %s is text ('%.*s' in row %zu), but %s in %s is numeric; use --null if "
-                   "that value means NULL, or --text COLUMN to compare as text",
-                   name, table_of(text, scope), (int)jb_min(value.length, QUOTED_VALUE),
-                   value.bytes, bad_row + 1, other, table_of(number, scope));
+                   "%s in %s is text, but %s; --text COLUMN reads a CSV column as text",
+                   text->named->name, table_of(text, scope), because);
 }
 
 static bool is_declared_text(const jb_operand *operand) {

@@ -121,6 +121,8 @@ static bool read_constant(parser *p, jb_operand *operand) {
 static bool read_operand(parser *p, jb_operand *operand) {
     if (peek(p) && strchr("'+-.0123456789", peek(p)))
         return read_constant(p, operand);
+    if (take(p, "null"))
+        return JB_FAIL(p->scope->error, "%s: nothing compares with NULL; write `is null`", p->flag);
     const jb_side side = take(p, "l.") ? JB_LEFT : take(p, "r.") ? JB_RIGHT : JB_CONSTANT;
     char *name;
     JB_TRY(read_name(p, false, &name));

@@ -16,6 +16,7 @@ typedef struct {
     jb_error *error;
     struct csv_parser parser;
     char *heap;
+    const char *next; // where the next field starts in the file
     size_t size, heap_used, most_rows;
     size_t line, fields; // of the record being read
     size_t breaks_in_fields;
@@ -39,7 +40,7 @@ static size_t count_line_breaks(const char *bytes, size_t size) {
     return breaks;
 }
 
-static bool add_field(reader *r, jb_text text) {
+static bool add_field(reader *r, jb_text text, bool quoted) {
     if (text.length > JB_MAX_TEXT)
         return JB_FAIL(r->error, "%s line %zu: a field is longer than %d bytes", r->table->name,
                        r->line, JB_MAX_TEXT);
@@ -52,13 +53,13 @@ static bool add_field(reader *r, jb_text text) {
     }
     const bool header = !r->table->columns && !r->options->no_header;
     const bool null =
-        !header && !r->parser.quoted &&
+        !header && !quoted &&
         (!text.length || text_is(text, "\\N") || text_is(text, r->options->null_text));
-    r->any_unquoted |= !r->parser.quoted;
+    r->any_unquoted |= !quoted;
     r->record[r->fields++] = null ? NULL_FIELD : jb_text_reference(r->heap_used, text.length);
     memcpy(r->heap + r->heap_used, text.bytes, text.length);
     r->heap_used += text.length;
-    if (r->parser.quoted)
+    if (quoted)
         r->breaks_in_fields += count_line_breaks(text.bytes, text.length);
     return true;
 }
@@ -107,22 +108,35 @@ static bool add_record(reader *r) {
     return true;
 }
 
+// libcsv does not say whether a field was quoted, so follow it through the file: in strict mode a
+// field takes up its own bytes, its quotes, a second of each quote inside, and one byte to end it.
 static void on_field(void *bytes, size_t length, void *context) {
     reader *const r = context;
+    const bool quoted = *r->next == '"';
+    r->next += length + (quoted ? 3 : 1);
+    for (size_t i = 0; quoted && i < length; i++)
+        r->next += ((const char *)bytes)[i] == '"';
     if (!jb_failed(r->error))
-        add_field(r, (jb_text){bytes, length});
+        add_field(r, (jb_text){bytes, length}, quoted);
+}
+
+static bool is_blank(const reader *r) {
+    return !r->fields || (r->fields == 1 && r->table->column_count > 1 &&
+                          (r->record[0] == NULL_FIELD ||
+                           !jb_trim(jb_text_of(r->table->columns, r->record[0])).length));
 }
 
 static void on_line_end(int terminator, void *context) {
     reader *const r = context;
+    r->next += !r->fields;
     const bool rest_of_crlf = terminator == '\n' && r->after_carriage_return && !r->fields;
     r->after_carriage_return = terminator == '\r';
     if (rest_of_crlf || jb_failed(r->error))
         return;
     // A blank line is no row, except where it is the only column's empty field.
     if (!r->fields && r->table->column_count == 1)
-        add_field(r, (jb_text){"", 0});
-    if (r->fields)
+        add_field(r, (jb_text){"", 0}, false);
+    if (!is_blank(r))
         add_record(r);
     r->line += 1 + r->breaks_in_fields;
     r->fields = r->breaks_in_fields = 0;
@@ -133,6 +147,7 @@ static int no_spaces(unsigned char byte) {
     return 0;
 }
 
+// The commonest candidate in the first line; 0 if two are as common.
 static char delimiter_of(const char *text) {
     static const char candidates[] = ",;\t|";
     size_t counts[sizeof candidates] = {0}, best = 0;
@@ -143,6 +158,9 @@ static char delimiter_of(const char *text) {
     }
     for (size_t i = 1; candidates[i]; i++)
         best = counts[i] > counts[best] ? i : best;
+    for (size_t i = best + 1; candidates[i]; i++)
+        if (counts[i] && counts[i] == counts[best])
+            return 0;
     return candidates[best];
 }
 
@@ -152,7 +170,13 @@ static bool parse(reader *r) {
     if (memchr(text, '\0', size))
         return JB_FAIL(r->error, "%s is UTF-16 or not text; save it as UTF-8 CSV", name);
     r->most_rows = count_line_breaks(text, size) + 1;
-    csv_set_delim(&r->parser, r->options->delimiter ? r->options->delimiter : delimiter_of(text));
+    r->next = text;
+    const char delimiter =
+        (char)(r->options->delimiter ? r->options->delimiter : delimiter_of(text));
+    if (!delimiter)
+        return JB_FAIL(r->error, "%s: its first line has two possible delimiters; give --delimiter",
+                       name);
+    csv_set_delim(&r->parser, (unsigned char)delimiter);
     csv_set_space_func(&r->parser, no_spaces);
     if (csv_parse(&r->parser, text, size, on_field, on_line_end, r) != size)
         return JB_FAIL(r->error, "%s line %zu: %s", name, r->line + r->breaks_in_fields,

@@ -26,7 +26,11 @@ void jb_csv_write(FILE *stream, const jb_rows *rows) {
     const size_t columns = rows->column_count;
     for (size_t i = 0; i < columns; i++) {
         const char *const name = rows->schema[i].name;
-        write_field(stream, (jb_text){name, strlen(name)});
+        // A reader takes the delimiter from this line.
+        if (strpbrk(name, ";\t|"))
+            csv_fwrite(stream, name, strlen(name));
+        else
+            write_field(stream, (jb_text){name, strlen(name)});
         putc_unlocked(i + 1 < columns ? ',' : '\n', stream);
     }
     for (const jb_chunk *chunk = rows->chunks; chunk && !ferror(stream); chunk = chunk->next)

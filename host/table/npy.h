@@ -12,3 +12,5 @@ bool jb_npy_write(const char *folder, const jb_rows *rows, jb_error *error);
 #define JB_NPY_MAGIC "\x93NUMPY"
 #define JB_NPY_SUFFIX ".npy"
 #define JB_NPY_VALID_SUFFIX ".valid.npy"
+// Lies in a folder until all its columns are written, so that some never pass for all.
+#define JB_NPY_UNFINISHED "UNFINISHED"

@@ -162,6 +162,10 @@ static int is_column_file(const struct dirent *file) {
 }
 
 bool jb_npy_read(jb_table *table, const char *folder, jb_error *error) {
+    char marker[PATH_MAX];
+    snprintf(marker, sizeof marker, "%s/" JB_NPY_UNFINISHED, folder);
+    if (access(marker, F_OK) == 0)
+        return JB_FAIL(error, "%s was not written to the end, and may lack columns", folder);
     struct dirent **files;
     const int count = scandir(folder, &files, is_column_file, versionsort);
     if (count < 0)

@@ -26,6 +26,15 @@ static layout own_layout(const jb_column *column) {
                     .item_size = jb_kind_width(column->kind)};
 }
 
+// Whether a CSV column's text is a real, written just as it would be written back.
+static bool read_plain_real(jb_text text, double *real) {
+    int64_t integer;
+    char room[JB_NUMBER_TEXT];
+    JB_TRY(jb_read_number(text, &integer, real) != JB_TEXT);
+    const jb_text spelled = jb_spell(&(jb_column){.kind = JB_REAL, .values = real}, 0, room);
+    return spelled.length == text.length && memcmp(spelled.bytes, text.bytes, text.length) == 0;
+}
+
 // The key of a full join has rows from both tables, whose types may differ. Integers then widen;
 // any other mixture becomes text, which loses nothing.
 static layout choose_layout(const jb_rows *rows, size_t index) {
@@ -44,15 +53,19 @@ static layout choose_layout(const jb_rows *rows, size_t index) {
     }
     if (chosen.letter != 'S')
         return chosen;
-    chosen.item_size = 1;
+    bool reals = rows->schema[index].untyped && chosen.rows;
+    size_t longest = 1;
     for (const jb_chunk *chunk = rows->chunks; chunk; chunk = chunk->next)
         for (size_t row = 0; row < chunk->rows; row++) {
             char room[JB_NUMBER_TEXT];
-            if (!jb_is_null(&chunk->columns[index], row))
-                chosen.item_size =
-                    jb_max(chosen.item_size, jb_spell(&chunk->columns[index], row, room).length);
+            if (jb_is_null(&chunk->columns[index], row))
+                continue;
+            const jb_text text = jb_spell(&chunk->columns[index], row, room);
+            longest = jb_max(longest, text.length);
+            reals = reals && chunk->columns[index].untyped && read_plain_real(text, &(double){0});
         }
-    return chosen;
+    return (layout){reals ? 'f' : 'S', reals ? sizeof(double) : longest, chosen.rows,
+                    chosen.has_nulls};
 }
 
 static void write_header(FILE *stream, layout stored) {
@@ -80,6 +93,8 @@ static void write_item(FILE *stream, const jb_column *column, size_t row, layout
         bytes = jb_spell(column, row, item.room);
     else if (stored.letter != 'f')
         item.integer = jb_integer_at(column, row); // its low bytes come first
+    else if (column->kind == JB_TEXT)
+        read_plain_real(jb_text_at(column, row), &item.real);
     else if (stored.item_size == sizeof(float))
         item.single = (float)jb_real_at(column, row);
     else
@@ -90,7 +105,8 @@ static void write_item(FILE *stream, const jb_column *column, size_t row, layout
 }
 
 static void write_values(FILE *stream, const jb_column *column, size_t rows, layout stored) {
-    if (column->values && stored.letter != 'S' && stored.item_size == jb_kind_width(column->kind))
+    if (column->values && stored.letter != 'S' && column->kind != JB_TEXT &&
+        stored.item_size == jb_kind_width(column->kind))
         fwrite(column->values, stored.item_size, rows, stream);
     else
         for (size_t row = 0; row < rows; row++)
@@ -103,15 +119,12 @@ static void write_flags(FILE *stream, const jb_column *column, size_t rows, layo
         putc_unlocked(!jb_is_null(column, row), stream);
 }
 
-static void column_path(char path[PATH_MAX], const char *folder, const char *name, bool flags) {
-    snprintf(path, PATH_MAX, "%s/%s%s", folder, name, flags ? JB_NPY_VALID_SUFFIX : JB_NPY_SUFFIX);
-}
-
 static bool write_array(const char *folder, const jb_rows *rows, size_t index, layout stored,
                         bool flags, jb_error *error) {
     char path[PATH_MAX];
     jb_new_file file;
-    column_path(path, folder, rows->schema[index].name, flags);
+    snprintf(path, sizeof path, "%s/%s%s", folder, rows->schema[index].name,
+             flags ? JB_NPY_VALID_SUFFIX : JB_NPY_SUFFIX);
     JB_TRY(jb_new_file_open(&file, path, error));
     write_header(file.stream, flags ? (layout){'b', 1, stored.rows, false} : stored);
     for (const jb_chunk *chunk = rows->chunks; chunk; chunk = chunk->next)
@@ -133,24 +146,16 @@ static bool check_names(const jb_rows *rows, jb_error *error) {
     return true;
 }
 
-// A folder with some of its columns would read back as a whole table.
-static void remove_columns(const char *folder, const jb_rows *rows) {
-    for (size_t i = 0; i < 2 * rows->column_count; i++) {
-        char path[PATH_MAX];
-        column_path(path, folder, rows->schema[i / 2].name, i % 2);
-        unlink(path);
-    }
-}
-
 bool jb_npy_write(const char *folder, const jb_rows *rows, jb_error *error) {
     JB_TRY(check_names(rows, error) && jb_make_empty_folder(folder, error));
+    char marker[PATH_MAX];
+    jb_new_file file;
+    snprintf(marker, sizeof marker, "%s/" JB_NPY_UNFINISHED, folder);
+    JB_TRY(jb_new_file_open(&file, marker, error) && jb_new_file_close(&file, true, error));
     for (size_t i = 0; i < rows->column_count; i++) {
         const layout stored = choose_layout(rows, i);
-        if ((stored.has_nulls && !write_array(folder, rows, i, stored, true, error)) ||
-            !write_array(folder, rows, i, stored, false, error)) {
-            remove_columns(folder, rows);
-            return false;
-        }
+        JB_TRY(!stored.has_nulls || write_array(folder, rows, i, stored, true, error));
+        JB_TRY(write_array(folder, rows, i, stored, false, error));
     }
-    return true;
+    return unlink(marker) == 0 || JB_FAIL(error, "cannot remove %s", marker);
 }

@@ -48,36 +48,71 @@ jb_kind jb_read_number(jb_text text, int64_t *integer, double *real) {
     }
     char *end;
     *real = strtod(copy, &end);
-    return *end || !*rest || strpbrk(copy, "xX(") ? JB_TEXT : JB_REAL;
+    return *end || whole || strpbrk(copy, "xX(") ? JB_TEXT : JB_REAL;
 }
 
-bool jb_column_numbers(jb_column *numbers, size_t *bad_row, const jb_column *text, size_t rows,
-                       jb_arena *arena, jb_error *error) {
-    *numbers = (jb_column){.name = text->name, .kind = JB_INT64, .valid = text->valid};
-    JB_TRY(numbers->values = jb_allocate(arena, rows * sizeof(int64_t), error));
-    int64_t *const integers = numbers->values;
-    double *const reals = numbers->values;
+static bool has_decimal_comma(jb_text text) {
+    const char *const comma = memchr(text.bytes, ',', text.length);
+    int64_t integer;
+    double real;
+    return comma &&
+           jb_read_number((jb_text){text.bytes, (size_t)(comma - text.bytes)}, &integer, &real) !=
+               JB_TEXT &&
+           jb_read_number((jb_text){comma + 1, text.length - (size_t)(comma + 1 - text.bytes)},
+                          &integer, &real) != JB_TEXT;
+}
+
+// Whether there are numbers, and at most one word between them.
+static bool is_doubtful(const jb_column *column, size_t rows) {
+    jb_text word = {0};
+    bool any_number = false;
+    for (size_t row = 0; row < rows; row++) {
+        const jb_text text = jb_trim(jb_text_at(column, row));
+        int64_t integer;
+        double real;
+        if (jb_is_null(column, row) || !text.length)
+            continue;
+        if (jb_read_number(text, &integer, &real) != JB_TEXT || has_decimal_comma(text))
+            any_number = true;
+        else if (!word.bytes)
+            word = text;
+        else if (word.length != text.length || memcmp(word.bytes, text.bytes, text.length) != 0)
+            return false;
+    }
+    return any_number;
+}
+
+// Reads every row as the column's kind, and returns the first that cannot be, or `rows`.
+static size_t read_numbers(jb_column *numbers, const jb_column *text, size_t rows) {
     for (size_t row = 0; row < rows; row++) {
         int64_t integer = 0;
         double real = 0;
-        const jb_kind kind = jb_is_null(text, row)
-                                 ? JB_INT64
-                                 : jb_read_number(jb_text_at(text, row), &integer, &real);
-        if (kind == JB_TEXT) {
-            numbers->kind = JB_TEXT;
-            *bad_row = row;
-            return true;
-        }
-        if (kind == JB_REAL && numbers->kind == JB_INT64) {
-            for (size_t earlier = 0; earlier < row; earlier++)
-                reals[earlier] = (double)integers[earlier];
-            numbers->kind = JB_REAL;
-        }
+        numbers->valid[row] = !jb_is_null(text, row) && jb_trim(jb_text_at(text, row)).length;
+        const jb_kind kind =
+            numbers->valid[row] ? jb_read_number(jb_text_at(text, row), &integer, &real) : JB_INT64;
+        if (kind > numbers->kind ||
+            (numbers->kind == JB_REAL && kind == JB_INT64 && (__int128)real != integer))
+            return row;
         if (numbers->kind == JB_REAL)
-            reals[row] = real;
+            ((double *)numbers->values)[row] = real;
         else
-            integers[row] = integer;
+            ((int64_t *)numbers->values)[row] = integer;
     }
+    return rows;
+}
+
+bool jb_column_numbers(jb_numbers *numbers, const jb_column *text, size_t rows, jb_arena *arena,
+                       jb_error *error) {
+    *numbers = (jb_numbers){.column = {.name = text->name, .kind = JB_INT64}};
+    jb_column *const column = &numbers->column;
+    JB_TRY(column->values = jb_allocate(arena, rows * sizeof(int64_t), error));
+    JB_TRY(column->valid = jb_allocate(arena, rows, error));
+    while (column->kind < JB_TEXT && (numbers->bad_row = read_numbers(column, text, rows)) < rows)
+        column->kind++;
+    if (column->kind == JB_TEXT)
+        numbers->doubtful = is_doubtful(text, rows);
+    else if (!jb_has_nulls(column, rows))
+        column->valid = NULL;
     return true;
 }
 

@@ -14,10 +14,16 @@ bool jb_read_plain_integer(jb_text text, int64_t *value);
 // JB_TEXT for none. An integer too long for 64 bits is text, since a real would lose its digits.
 jb_kind jb_read_number(jb_text text, int64_t *integer, double *real);
 
-// The numbers that a text column spells, as a new column. If a value spells none, `numbers` is of
-// kind JB_TEXT and `bad_row` is that value's row.
-bool jb_column_numbers(jb_column *numbers, size_t *bad_row, const jb_column *text, size_t rows,
-                       jb_arena *arena, jb_error *error);
+typedef struct {
+    jb_column column; // of kind JB_TEXT if some value is no number, or would lose digits
+    size_t bad_row;   // the first such
+    // The column is more likely numbers, with decimal commas or a word for NULL, than text.
+    bool doubtful;
+} jb_numbers;
+
+// The numbers that a text column spells. Blanks among them are NULL.
+bool jb_column_numbers(jb_numbers *numbers, const jb_column *text, size_t rows, jb_arena *arena,
+                       jb_error *error);
 
 // A value that is not NULL, as text. Reals get the fewest digits that read back the same.
 jb_text jb_spell(const jb_column *column, size_t row, char room[JB_NUMBER_TEXT]);

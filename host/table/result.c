@@ -21,7 +21,8 @@ static jb_column describe(const jb_output_column *output, jb_side side) {
     return (jb_column){.name = output->name,
                        .kind = source->kind == JB_ROW_NUMBER ? JB_INT32 : source->kind,
                        .heap = source->heap,
-                       .npy_type = source->npy_type};
+                       .npy_type = source->npy_type,
+                       .untyped = source->untyped};
 }
 
 static jb_chunk *new_chunk(jb_arena *arena, size_t columns, jb_error *error) {

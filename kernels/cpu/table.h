@@ -43,6 +43,9 @@ static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t 
 // Hashes a batch, and starts fetching the buckets of its first rows.
 INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch) {
     hash_batch(homes, batch, table->seed, table->bucket_count);
+    // The lanes past the batch must stay out of buckets that another thread may be filling.
+    for (size_t i = batch->count; i < padded_count(batch); i++)
+        homes[i] = homes[0];
     if (!table->prefetch)
         return;
     memset(homes + padded_count(batch), 0, PREFETCH_ROWS * sizeof *homes);

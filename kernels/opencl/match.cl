@@ -30,6 +30,23 @@ INLINE void record_matches(uint count, uchar *hits, const uint *slots, word *val
                missed);
 }
 
+// Keeps the hits on slots that are open. With `once`, the first hit on a slot closes it.
+KERNEL hit_open_slots(uint count, __global const word *slots, __global uint *open, uint once,
+                      __global uchar *levels) {
+    FOR_ROWS (item, row, count) {
+        __global uint *const flag = open + (uword)slots[row];
+        levels[row] = (once ? atomic_xchg(flag, 0u) : *flag) ? JB_ROW_PAIRED : JB_ROW_DROPPED;
+    }
+}
+
+// Opens the slots that still have a build row with no match.
+KERNEL open_slots(uint count, __global const word *rows, __global const uint *row_slots,
+                  __global const uchar *marks, __global uint *open) {
+    FOR_ROWS (item, row, count)
+        if (!marks[rows[row]])
+            open[row_slots[row]] = 1;
+}
+
 // How many pairs each hit gives: its run, less the first `skip` and to at most `limit`. With
 // `settled`, none for a probe row that is marked there.
 KERNEL run_lengths(uint count, __global const word *probe, __global const word *slots,

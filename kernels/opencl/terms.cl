@@ -34,13 +34,16 @@ KERNEL test_term(uint count, OPERAND_PARAMETERS(a), OPERAND_PARAMETERS(b), uint 
     }
 }
 
+// The word of a NULL under <=>. The residual tells it from an equal key, which had better be rare.
+#define NULL_WORD 0x9e3779b97f4a7c15ul
+
 // Makes, or adds a part to, the words from `first` on.
 KERNEL add_part(uint count, OPERAND_PARAMETERS(a), ulong shift, uint how, __global word *words,
                 ulong first) {
     FOR_ROWS (item, row, count) {
         int present;
         const ulong value = LOAD_OPERAND(a, row, &present) + shift;
-        ulong made = present ? value : 0;
+        ulong made = present ? value : NULL_WORD;
         if (how == JB_PART_PACKED)
             made = (ulong)words[first + row] << 32 | (uint)made;
         if (how == JB_PART_HASHED)

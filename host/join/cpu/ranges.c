@@ -1,5 +1,6 @@
 // A key's range is looked up by its leading digit. A sample decides which digits make a range, so
-// uneven keys still give even partitions, and a few outliers do not stretch the digits.
+// uneven keys still give even partitions, and a few outliers do not stretch the digits. Keys
+// in tight clusters defeat that, and are partitioned by hash instead, as Spark does with all keys.
 #include "join/cpu/ranges.h"
 
 #include "join/cpu/partition.h"
@@ -11,6 +12,7 @@ enum {
     SAMPLES_PER_PARTITION = 32,
     // This fraction of the sample at each end is left to the first and the last range.
     OUTLIER_SHARE = 1024,
+    CROWDED_PARTITIONS = 8,
 };
 
 static int64_t key_at(const jb_input *input, size_t row) {
@@ -41,7 +43,18 @@ static size_t take_sample(jb_job *job, sample *samples, size_t most) {
     return count;
 }
 
-static bool choose_ranges(jb_job *job, jb_partitioning *how) {
+// Whether some digit has several partitions' worth of different keys, as when they lie in clusters.
+static bool is_crowded(const jb_partitioning *how, const sample *samples, size_t count) {
+    for (size_t i = 1, keys = 1; i < count; i++) {
+        const bool same_digit = digit_of(how, samples[i].key) == digit_of(how, samples[i - 1].key);
+        keys = same_digit ? keys + (samples[i].key != samples[i - 1].key) : 1;
+        if (keys > CROWDED_PARTITIONS * SAMPLES_PER_PARTITION)
+            return true;
+    }
+    return false;
+}
+
+static bool choose_ranges(jb_job *job, jb_partitioning *how, bool *crowded) {
     const size_t most = (size_t)how->count * SAMPLES_PER_PARTITION;
     const size_t digits = jb_min((size_t)how->count * DIGITS_PER_PARTITION, MOST_DIGITS);
     sample *const samples = jb_job_allocate(job, 2 * most * sizeof *samples);
@@ -61,6 +74,7 @@ static bool choose_ranges(jb_job *job, jb_partitioning *how) {
             below++;
         of_digit[digit] = (uint16_t)(below * how->count / count);
     }
+    *crowded = is_crowded(how, samples, count);
     return true;
 }
 
@@ -103,13 +117,20 @@ bool jb_partition_by_range(jb_job *job, const jb_piece *partitions[2], size_t *c
     const size_t rows = jb_max(job->inputs[JB_LEFT].rows, job->inputs[JB_RIGHT].rows);
     *count = jb_partition_count(job, rows * 2 * job->kernels->width, jb_l2_bytes(job) / 4);
     jb_partitioning how = {.count = (uint32_t)*count};
-    JB_TRY(choose_ranges(job, &how));
+    bool crowded = false, unsorted[2];
+    JB_TRY(choose_ranges(job, &how, &crowded));
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        order_check check = {.job = job, .input = &job->inputs[side]};
+        jb_parallel(job->pool, check.input->rows, JB_MORSEL_ROWS, check_morsel, &check);
+        unsorted[side] = check.unsorted;
+    }
+    if (crowded && (unsorted[JB_LEFT] || unsorted[JB_RIGHT]))
+        how.of_digit = NULL;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         const jb_input *const input = &job->inputs[side];
-        order_check check = {.job = job, .input = input};
-        jb_parallel(job->pool, input->rows, JB_MORSEL_ROWS, check_morsel, &check);
-        JB_TRY(partitions[side] = check.unsorted ? jb_partition(job, jb_whole(input), &how)
-                                                 : split_sorted(job, input, &how));
+        JB_TRY(partitions[side] = unsorted[side] || !how.of_digit
+                                      ? jb_partition(job, jb_whole(input), &how)
+                                      : split_sorted(job, input, &how));
     }
     return true;
 }

@@ -16,7 +16,8 @@ const jb_tuning jb_gpu_tuning = {.name = "gpu",
                                  .window = 2048,
                                  .partition_slots = 2048,
                                  .loop_items = 1,
-                                 .loop_stage = 512};
+                                 .loop_stage = 512,
+                                 .local_bytes = 28 << 10};
 
 // One work-item, whose batches stay in L1, and radix tiles and tables that stay in L2.
 const jb_tuning jb_cpu_tuning = {.name = "cpu",
@@ -28,7 +29,13 @@ const jb_tuning jb_cpu_tuning = {.name = "cpu",
                                  .window = 0,
                                  .partition_slots = 16384,
                                  .loop_items = 256,
-                                 .loop_stage = 2048};
+                                 .loop_stage = 2048,
+                                 .local_bytes = 80 << 10};
+
+const jb_tuning *jb_tuning_for(const jb_device_info *device) {
+    return device->is_cpu && device->local_bytes >= jb_cpu_tuning.local_bytes ? &jb_cpu_tuning
+                                                                              : &jb_gpu_tuning;
+}
 
 struct jb_cl_event {
     struct jb_cl_event *next;

@@ -17,8 +17,9 @@ static bool compares_reals(const jb_condition *condition) {
 
 const char *jb_cl_obstacle(const jb_query *query, const jb_device *device,
                            const jb_tuning *tuning) {
-    if (tuning->group > device->info.largest_group)
-        return "this device's work-groups are too small";
+    if (tuning->group > device->info.largest_group ||
+        tuning->local_bytes > device->info.local_bytes)
+        return "this device's work-groups or local memory are too small for the tuning";
     if (!device->info.has_doubles && (compares_reals(&query->on) || compares_reals(&query->where)))
         return "this device has no double precision";
     return NULL;

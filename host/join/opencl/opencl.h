@@ -14,9 +14,12 @@ typedef struct {
     unsigned window;                              // table slots in local memory; 0 to use the cache
     unsigned partition_slots;                     // in one partition's table
     unsigned loop_items, loop_stage;              // loop.cl
+    unsigned local_bytes;                         // the most that a kernel then needs
 } jb_tuning;
 
 extern const jb_tuning jb_cpu_tuning, jb_gpu_tuning;
+
+const jb_tuning *jb_tuning_for(const jb_device_info *device);
 
 // A query on a device, across its runs. Fill in the first five fields and zero the rest.
 typedef struct {

@@ -10,7 +10,7 @@ enum { BUILD_ROW_BYTES = 136, PROBE_ROW_BYTES = 96, PAIR_BYTES = 40 };
 enum { OUTPUT_SHARE = 8, SPARE_SHARE = 8 };
 
 // Pieces keep positions well within 32 bits. Batches of output this long keep any device busy.
-enum { LONGEST_PIECE = 1 << 29, LONGEST_OUTPUT = 1 << 24 };
+enum { LONGEST_PIECE = 1 << 28, LONGEST_OUTPUT = 1 << 24 };
 
 static void add_column(jb_cl_piece *piece, const jb_column *column) {
     if (column && column->kind != JB_ROW_NUMBER && !jb_cl_column_of(piece, column))

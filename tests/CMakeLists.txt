@@ -1,0 +1,19 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# This one uses no library, so that it can be cross-compiled too.
+add_executable(test_kernels test_kernels.c)
+target_link_libraries(test_kernels PRIVATE jb_kernels)
+add_test(NAME kernels COMMAND test_kernels)
+
+add_library(support STATIC support.c)
+target_link_libraries(support PUBLIC jb_host PkgConfig::cmocka)
+
+foreach(name runtime check joins primitives devices all_kernels)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE support)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+add_test(NAME opencl_joins COMMAND test_joins opencl)
+
+set_tests_properties(primitives devices all_kernels opencl_joins PROPERTIES LABELS opencl
+  ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
