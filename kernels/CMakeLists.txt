@@ -16,7 +16,7 @@ function(add_isa isa vector_bytes)
   endforeach()
 endfunction()
 
-add_isa(scalar JB_WIDTH/8 -fno-tree-vectorize -fno-tree-slp-vectorize)
+add_isa(scalar "(JB_WIDTH/8)" -fno-tree-vectorize -fno-tree-slp-vectorize)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
   add_isa(avx2 32 ${avx2_flags})

@@ -19,7 +19,7 @@ JOINBENCH = SCRIPTS.parent / "build" / "joinbench"
 ENGINES = ("duckdb", "polars", "acero")
 JOIN_AXES = {"type", "output", "backend", "placement", "pin", "strategy", "filter", "build"}
 
-# Like joinbench, each engine's allocator keeps its memory between runs and uses huge pages if it can.
+# Like ours, each engine's allocator keeps its memory between runs, on huge pages if it can.
 ALLOCATOR_SETTINGS = {
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:-1,muzzy_decay_ms:-1,thp:always",
     "DUCKDB_JE_MALLOC_CONF": "dirty_decay_ms:-1,muzzy_decay_ms:-1",

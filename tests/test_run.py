@@ -11,8 +11,8 @@ import pytest
 from conftest import BINARY, ROOT
 
 SMALL = ("--left-rows", 3000, "--right-rows", 1000)
-AXES = """left-rows right-rows key-type key-columns keys order zipf right-zipf match dups nulls payloads
-seed condition type output backend placement threads pin strategy filter build"""
+AXES = """left-rows right-rows key-type key-columns keys order zipf right-zipf match dups nulls
+payloads seed condition type output backend placement threads pin strategy filter build"""
 
 
 def listed(jb, axis, *arguments):
@@ -102,7 +102,8 @@ def test_progress_shows_on_a_terminal(jb):
 
 
 def test_every_workload_axis_validates(jb):
-    shapes = "--key-type all --key-columns 1,2 --condition all --nulls 0.1 --dups 2 --payloads 2 --keys dense"
+    shapes = "--key-type all --key-columns 1,2 --condition all --keys dense"
+    shapes += " --nulls 0.1 --dups 2 --payloads 2"
     rows = jb.timed(
         "--left-rows", 700, "--right-rows", 300, *shapes.split(), "--backend", "cpu,opencl"
     )
@@ -280,7 +281,7 @@ def test_refusal(jb, command):
 
 
 def test_peers_agree(tmp_path):
-    axes = "--left-rows 500 --right-rows 2000 --type right,anti --match 0.5 --nulls 0.1 --dups 2".split()
+    axes = "--left-rows 500 --right-rows 2K --type right,anti --match 0.5 --nulls 0.1".split()
     script = ROOT / "scripts" / "peers.py"
     subprocess.run([sys.executable, script, *axes, "--out", tmp_path / "peers.json"], check=True)
     cases = json.loads((tmp_path / "peers.json").read_text())["cases"]

@@ -159,7 +159,7 @@ static bool add_column(jb_table *table, const char *spec, jb_random random, jb_e
 bool jb_make_awkward(jb_table tables[2], const jb_awkward *join, uint64_t seed, jb_error *error) {
     for (size_t side = 0; side < 2; side++) {
         jb_table *const table = &tables[side];
-        const char *spec = join->columns[side] ? join->columns[side] : join->columns[0];
+        const char *spec = side && join->columns[1] ? join->columns[1] : join->columns[0];
         table->name = side ? "the right table" : "the left table";
         table->rows = join->rows[side];
         JB_TRY(table->columns =

@@ -112,7 +112,7 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
         "copy_bytes_per_second", m->copy_rate, "items_per_second", (double)m->input_rows / seconds,
         "input_bytes", (json_int_t)m->input_bytes, "output_bytes", (json_int_t)m->output_bytes,
         "working_bytes", (json_int_t)profile->working_bytes, "peak_bytes",
-        (json_int_t)(profile->working_bytes + m->output_bytes));
+        (json_int_t)profile->working_bytes + (json_int_t)m->output_bytes);
     if (m->tuning)
         json_object_update_new(fields, describe_device_run(m, profile));
     if (m->chosen.filter != JB_FILTER_NONE)

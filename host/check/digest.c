@@ -80,7 +80,7 @@ static bool tally_view(void *context, const jb_view *view, size_t worker) {
         sums[0] += hashes[0][i], sums[1] += hashes[1][i];
     totals[0] += sums[0];
     totals[1] += sums[1];
-    return (t->rows += view->count) <= t->most_rows;
+    return atomic_fetch_add(&t->rows, view->count) + view->count <= t->most_rows;
 }
 
 static bool start_tally(tally *t, jb_digest *digest, jb_pool *pool, jb_error *error) {

@@ -150,7 +150,7 @@ const char *jb_huge_page_mode(void) {
 
 const char *jb_allocator_version(void) {
     const char *version = "unknown";
-    size_t size = sizeof version;
+    size_t size = sizeof(const char *);
     mallctl("version", (void *)&version, &size, NULL, 0);
     return version;
 }

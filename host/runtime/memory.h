@@ -11,8 +11,8 @@ enum { JB_CACHE_LINE = 64 };
 
 // Owns allocations that end together. Starts zeroed; threads may allocate from one at once.
 typedef struct {
-    _Atomic(struct jb_allocation *) allocations;
     atomic_size_t bytes;
+    _Atomic(struct jb_allocation *) allocations;
 } jb_arena;
 
 // Aligned to a cache line, and valid until the arena is released. NULL when memory has run out.

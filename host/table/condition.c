@@ -124,15 +124,15 @@ static bool read_operand(parser *p, jb_operand *operand) {
     if (take(p, "null"))
         return JB_FAIL(p->scope->error, "%s: nothing compares with NULL; write `is null`", p->flag);
     const jb_side side = take(p, "l.") ? JB_LEFT : take(p, "r.") ? JB_RIGHT : JB_CONSTANT;
-    char *name;
+    char *name = NULL;
     JB_TRY(read_name(p, false, &name));
     if (peek(p) == '.')
         return JB_FAIL(p->scope->error, "%s: the tables are called l and r, not %s", p->flag, name);
     JB_TRY(jb_bind_column(operand, side, name, p->scope));
     if (peek(p) != '+' && peek(p) != '-')
         return true;
-    const char *spelling;
-    jb_kind kind;
+    const char *spelling = "";
+    jb_kind kind = JB_TEXT;
     JB_TRY(read_number(p, &spelling, &kind, &operand->offset, &operand->real_offset));
     p->fractional |= kind == JB_REAL;
     return isfinite(operand->real_offset) ||

@@ -88,7 +88,7 @@ static bool make_columns(reader *r) {
 static bool add_record(reader *r) {
     jb_table *const table = r->table;
     if (!table->columns) {
-        JB_TRY(make_columns(r));
+        JB_TRY(make_columns(r) && table->columns);
         if (!r->options->no_header)
             return true;
     }

@@ -59,11 +59,13 @@ void jb_load_operand(jb_operand_batch *batch, const jb_term *term, size_t operan
 static void order_texts(uint8_t *orders, const jb_term *term, const jb_operand_batch operands[2],
                         size_t count) {
     const jb_column *const columns[] = {term->operands[0].column, term->operands[1].column};
+    memset(orders, JB_SAME, count);
+    if (!columns[0]->heap || !columns[1]->heap)
+        return; // numbers, which meet text only where one of the two is all NULL
     for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; columns[side]->heap && i < count; i++)
+        for (size_t i = 0; i < count; i++)
             __builtin_prefetch(jb_text_of(columns[side], operands[side].words[i]).bytes);
     for (size_t i = 0; i < count; i++) {
-        orders[i] = JB_SAME;
         if (!(operands[0].valid[i] & operands[1].valid[i]))
             continue;
         const jb_text a = jb_text_of(columns[0], operands[0].words[i]);

@@ -78,8 +78,9 @@ static void measure_morsel(void *context, size_t begin, size_t end, size_t worke
             uint8_t usable[JB_EVALUATED_ROWS] = {0};
             load_part(e, &e->equalities->terms[t], first, count, &part, usable);
             for (size_t i = 0; i < count; i++) {
-                seen.low = part.valid[i] & (part.words[i] < seen.low) ? part.words[i] : seen.low;
-                seen.high = part.valid[i] & (part.words[i] > seen.high) ? part.words[i] : seen.high;
+                seen.low = (part.valid[i] & (part.words[i] < seen.low)) ? part.words[i] : seen.low;
+                seen.high =
+                    (part.valid[i] & (part.words[i] > seen.high)) ? part.words[i] : seen.high;
             }
         }
         e->seen[worker * JB_MAX_TERMS + t] = seen;

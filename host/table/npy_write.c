@@ -20,9 +20,9 @@ static layout own_layout(const jb_column *column) {
     if (column->npy_type)
         return (layout){.letter = column->npy_type[1],
                         .item_size = strtoul(column->npy_type + 2, NULL, 10)};
-    return (layout){.letter = column->kind == JB_TEXT   ? 'S'
-                              : column->kind == JB_REAL ? 'f'
-                                                        : 'i',
+    return (layout){.letter = (char)(column->kind == JB_TEXT   ? 'S'
+                                     : column->kind == JB_REAL ? 'f'
+                                                               : 'i'),
                     .item_size = jb_kind_width(column->kind)};
 }
 

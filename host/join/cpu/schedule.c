@@ -110,8 +110,8 @@ void jb_join_partitions(jb_job *job, const jb_partitioned *partitions) {
     partitionwise p = {
         .job = job,
         .partitions = partitions,
-        .usual_build_rows = build_rows / partitions->count,
-        .fair_probe_rows = jb_max(probe_rows / tasks, SMALLEST_TASK),
+        .usual_build_rows = build_rows / jb_max(partitions->count, 1),
+        .fair_probe_rows = jb_max(probe_rows / jb_max(tasks, 1), SMALLEST_TASK),
         .indexes = jb_allocate_zeroed(&job->arena, job->threads * sizeof(jb_index), job->error),
         .heavy = jb_job_allocate(job, partitions->count * sizeof(jb_pairing)),
     };

@@ -68,7 +68,7 @@ static jb_cl_operand key_operand(const jb_cl *cl, jb_mem keys) {
 
 static void make_tests(jb_cl_job *job, loop *l) {
     jb_cl *const cl = &job->cl;
-    size_t test_of[JB_MAX_TERMS];
+    size_t test_of[JB_MAX_TERMS] = {0};
     l->tests = number_tests(job, test_of);
     l->words = jb_cl_words(cl, l->tests * l->build.count);
     l->bounds = jb_cl_buffer(cl, l->tests * l->probe.count * 2 * sizeof(cl_long));

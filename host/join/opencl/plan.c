@@ -64,7 +64,7 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
     for (jb_side side = build, turn = 0; turn < 2; turn++, side = probe) {
         const size_t fitting = (left - (side == build ? probe_share : 0)) / row_bytes[side];
         const size_t all = jb_max(query->tables[side]->rows, 1);
-        rows[side] = jb_divide_up(all, jb_divide_up(all, jb_clamp(fitting, 1, longest)));
+        rows[side] = jb_divide_up(all, jb_divide_up(all, jb_max(jb_min(fitting, longest), 1)));
         left -= jb_min(rows[side] * row_bytes[side], left);
     }
     *spare_bytes = left;
