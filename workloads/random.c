@@ -21,6 +21,8 @@ static double area(double exponent, double x) {
 
 static double area_inverse(double exponent, double y) {
     const double rest = 1 - exponent;
+    if (fabs(rest) >= 1.0 / 64) // far enough from 1 for the faster form to lose nothing that counts
+        return pow(1 + rest * y, 1 / rest);
     return exp(rest == 0 ? y : log1p(rest * y) / rest);
 }
 

@@ -14,7 +14,7 @@
 #include "workloads/random.h"
 #include "workloads/sort.h"
 
-enum { MORSEL_ROWS = 1 << 16, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
+enum { MORSEL_ROWS = 1 << 16, BATCH_ROWS = 256, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
 
 // Streams of random numbers. The first two are the sides' rows.
 enum { STREAM_SHUFFLE = 2, STREAM_RANKS, STREAM_SPARSE };
@@ -74,26 +74,27 @@ static bool happens(uint32_t bits, double chance) {
     return bits < chance * 0x1p32;
 }
 
-static uint64_t draw_choice(const generator *g, size_t row, uint64_t bits) {
+// A skewed side's rank for the row, and a uniform side's choice.
+static uint64_t draw_rank(const generator *g, size_t row, uint64_t bits) {
     if (g->workload->zipf[g->side] == 0)
         return jb_below(bits, g->choices);
     uint64_t rank;
     for (uint64_t attempt = FIRST_RETRY; !jb_zipf_rank(&g->zipf, bits, &rank); attempt++)
         bits = jb_draw(stream_of(g, g->side), row, attempt).v[DRAW_KEY];
-    return jb_permute(&g->ranks, rank);
+    return rank;
 }
 
-static uint64_t draw_id(const generator *g, size_t row, const uint64_t *draw) {
+static uint64_t id_of(const generator *g, size_t row, uint64_t rank, uint32_t chance) {
     const jb_workload *const w = g->workload;
     if (g->side == JB_RIGHT && w->zipf[JB_RIGHT] == 0)
         return jb_permute(&g->shuffle, row) / w->dups;
-    const uint64_t choice = draw_choice(g, row, draw[DRAW_KEY]);
-    if (g->side == JB_RIGHT) {
+    const uint64_t choice = w->zipf[g->side] == 0 ? rank : jb_permute(&g->ranks, rank);
+    if (g->side == JB_LEFT)
+        return (g->present_ids ? g->present_ids[choice] : choice) +
+               !happens(chance, w->match) * g->distinct;
+    if (!atomic_load_explicit(&g->present[choice], memory_order_relaxed))
         atomic_store_explicit(&g->present[choice], 1, memory_order_relaxed);
-        return choice;
-    }
-    const bool misses = !happens((uint32_t)draw[DRAW_CHANCES], w->match);
-    return (g->present_ids ? g->present_ids[choice] : choice) + misses * g->distinct;
+    return choice;
 }
 
 // A field of the code as an unsigned key, in the same order.
@@ -136,28 +137,46 @@ static void store_key(const generator *g, size_t row, uint64_t code) {
     }
 }
 
-static void draw_rows(void *context, size_t begin, size_t end, size_t worker) {
-    (void)worker;
-    const generator local = *(const generator *)context, *const g = &local;
+static void store_nulls_and_payloads(const generator *g, size_t row, philox4x64_ctr_t draw) {
     const jb_workload *const w = g->workload;
     const jb_column *const columns = g->table->columns;
-    for (size_t row = begin; row < end; row++) {
-        philox4x64_ctr_t draw = jb_draw(stream_of(g, g->side), row, 0);
-        const uint64_t id = draw_id(g, row, draw.v);
-        const uint64_t code = w->keys == JB_KEYS_SPARSE ? jb_permute(&g->sparse, id) : id + 1;
-        if (g->codes)
-            g->codes[row] = code;
-        else
-            store_key(g, row, code);
-        const bool null = happens((uint32_t)(draw.v[DRAW_CHANCES] >> 32), w->nulls);
-        for (size_t i = 0; w->nulls > 0 && i < w->key_columns; i++)
-            columns[i].valid[row] = !null | (i != row % w->key_columns);
-        for (size_t i = 0, word = DRAW_PAYLOAD; i < w->payloads; i++, word++) {
-            if (word % 4 == 0)
-                draw = jb_draw(stream_of(g, g->side), row, word / 4);
-            store_word(&columns[w->key_columns + i], row, draw.v[word % 4]);
-        }
+    const bool null = happens((uint32_t)(draw.v[DRAW_CHANCES] >> 32), w->nulls);
+    for (size_t i = 0; w->nulls > 0 && i < w->key_columns; i++)
+        columns[i].valid[row] = !null | (i != row % w->key_columns);
+    for (size_t i = 0, word = DRAW_PAYLOAD; i < w->payloads; i++, word++) {
+        if (word % 4 == 0)
+            draw = jb_draw(stream_of(g, g->side), row, word / 4);
+        store_word(&columns[w->key_columns + i], row, draw.v[word % 4]);
     }
+}
+
+// Each step is a long chain of arithmetic. In loops of their own, the chains of several rows
+// overlap.
+static void draw_batch(const generator *g, size_t first, size_t count) {
+    philox4x64_ctr_t draws[BATCH_ROWS];
+    uint64_t values[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        draws[i] = jb_draw(stream_of(g, g->side), first + i, 0);
+    for (size_t i = 0; i < count; i++)
+        values[i] = draw_rank(g, first + i, draws[i].v[DRAW_KEY]);
+    for (size_t i = 0; i < count; i++)
+        values[i] = id_of(g, first + i, values[i], (uint32_t)draws[i].v[DRAW_CHANCES]);
+    for (size_t i = 0; i < count; i++)
+        values[i] =
+            g->workload->keys == JB_KEYS_SPARSE ? jb_permute(&g->sparse, values[i]) : values[i] + 1;
+    for (size_t i = 0; i < count; i++) {
+        if (g->codes)
+            g->codes[first + i] = values[i];
+        else
+            store_key(g, first + i, values[i]);
+        store_nulls_and_payloads(g, first + i, draws[i]);
+    }
+}
+
+static void draw_rows(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    for (size_t first = begin; first < end; first += BATCH_ROWS)
+        draw_batch(context, first, jb_min(end - first, BATCH_ROWS));
 }
 
 static void store_keys(void *context, size_t begin, size_t end, size_t worker) {
