@@ -11,6 +11,7 @@ typedef struct {
 #define TABLE_PARAMETERS uint capacity, uint dense, long smallest
 #define TABLE capacity, dense, smallest
 #define NO_OWNER UINT_MAX
+#define CACHED_SLOTS (1 << 16) // a table this small gains nothing from prefetching
 
 INLINE uint home_slot(word key, TABLE_PARAMETERS) {
     const uint slot = dense ? (uint)min((uword)key - (uword)smallest, (uword)capacity - 1)
@@ -81,31 +82,29 @@ INLINE void find_rows(uint count, __global const word *keys, TABLE_PARAMETERS,
     word met[ITEMS];
     FOR_ROWS (item, row, count)
         slots[item] = home_slot(keys[row], TABLE);
-    FOR_ROWS (item, row, count)
+    FOR_ROWS (item, row, capacity > CACHED_SLOTS ? count : 0)
         FETCH(entries + slots[item]);
     FOR_ROWS (item, row, count) {
         met[item] = entries[slots[item]].key;
         values[item] = entries[slots[item]].value;
     }
 #if GROUP == 1
-    // A CPU would mispredict each row's walk, so it takes one step for all open rows at a time.
+    // A CPU would mispredict each row's walk, so all open rows of a stretch take one step at a
+    // time.
     __global const word *const own_keys = keys + TILE_NUMBER * TILE;
-    ushort open[ITEMS];
-    uint open_count = 0;
-    FOR_ROWS (item, row, dense ? 0 : count) {
-        open[open_count] = item;
-        open_count += is_taken_by_another(met[item], own_keys[item]);
-    }
-    for (uint still = 0; open_count; open_count = still, still = 0) {
-        for (uint i = 0; i < open_count; i++) {
-            const uint item = open[i], slot = slots[item] = next_slot(slots[item], capacity);
-            met[item] = entries[slot].key;
-            values[item] = entries[slot].value;
-        }
-        for (uint i = 0; i < open_count; i++) {
-            const uint item = open[still] = open[i];
-            still += is_taken_by_another(met[item], own_keys[item]);
-        }
+    const uint rows = dense ? 0 : min(count - TILE_NUMBER * TILE, (uint)TILE);
+    for (uint first = 0; first < rows; first += 64) {
+        ulong open = 0;
+        for (ulong i = 0, end = min(rows - first, 64u); i < end; i++)
+            open |= (ulong)is_taken_by_another(met[first + i], own_keys[first + i]) << i;
+        for (ulong still = 0; open; open = still, still = 0)
+            for (; open; open &= open - 1) {
+                const uint item = first + (uint)popcount(~open & (open - 1));
+                const uint slot = slots[item] = next_slot(slots[item], capacity);
+                met[item] = entries[slot].key;
+                values[item] = entries[slot].value;
+                still |= open & -open & -(ulong)is_taken_by_another(met[item], own_keys[item]);
+            }
     }
 #else
     FOR_ROWS (item, row, dense ? 0 : count)

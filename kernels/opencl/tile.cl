@@ -118,7 +118,8 @@ INLINE void write_rows(claim c, const uchar *chosen, const word *words, uint cou
     const uint total = out ? c.total : 0;
     uint place = c.place;
     FOR_ROWS (item, row, total && total < TILE ? count : 0) {
-        stage[chosen[item] ? place : TILE + LANE] = words[item];
+        // Alone, a work-item may store past its last row, and need not wait to learn where.
+        stage[GROUP == 1 || chosen[item] ? place : TILE + LANE] = words[item];
         place += chosen[item];
     }
     SYNC();
