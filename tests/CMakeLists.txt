@@ -11,9 +11,11 @@ target_link_libraries(support PUBLIC jb_host PkgConfig::cmocka)
 foreach(name runtime check joins primitives devices all_kernels)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE support)
-  add_test(NAME ${name} COMMAND test_${name})
+  if(NOT name STREQUAL all_kernels) # scripts/test runs that one under Oclgrind
+    add_test(NAME ${name} COMMAND test_${name})
+  endif()
 endforeach()
 add_test(NAME opencl_joins COMMAND test_joins opencl)
 
-set_tests_properties(primitives devices all_kernels opencl_joins PROPERTIES LABELS opencl
+set_tests_properties(primitives devices opencl_joins PROPERTIES LABELS opencl
   ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)

@@ -84,6 +84,13 @@ static bool try_numbers(jb_operand *operand, size_t *bad_row, const jb_scope *sc
     jb_numbers *const numbers = jb_allocate(scope->arena, sizeof *numbers, scope->error);
     JB_TRY(numbers && jb_column_numbers(numbers, operand->named, rows_of(operand, scope),
                                         scope->arena, scope->error));
+    if (numbers->column.kind != JB_TEXT &&
+        jb_points_may_group(operand->named, rows_of(operand, scope)))
+        return JB_FAIL(
+            scope->error,
+            "%s in %s has numbers like 1.234 between semicolons, where the point may mark "
+            "thousands; save the file without such marks, or with commas between fields",
+            operand->named->name, table_of(operand, scope));
     *bad_row = numbers->bad_row;
     if (numbers->column.kind != JB_TEXT)
         operand->column = &numbers->column;

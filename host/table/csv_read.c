@@ -72,7 +72,10 @@ static bool make_columns(reader *r) {
     r->most_rows = jb_min(r->most_rows, r->size / r->fields + 1);
     for (size_t i = 0; i < r->fields; i++) {
         jb_column *const column = &table->columns[i];
-        *column = (jb_column){.kind = JB_TEXT, .heap = r->heap, .untyped = true};
+        *column = (jb_column){.kind = JB_TEXT,
+                              .heap = r->heap,
+                              .untyped = true,
+                              .from_semicolons = csv_get_delim(&r->parser) == ';'};
         if (r->options->no_header) {
             column->name = jb_format(&table->arena, r->error, "c%zu", i + 1);
         } else {

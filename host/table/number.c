@@ -116,6 +116,19 @@ bool jb_column_numbers(jb_numbers *numbers, const jb_column *text, size_t rows, 
     return true;
 }
 
+bool jb_points_may_group(const jb_column *text, size_t rows) {
+    bool any = false;
+    for (size_t row = 0; text->from_semicolons && row < rows; row++) {
+        const jb_text value = jb_trim(jb_text_at(text, row));
+        const char *const point = memchr(value.bytes, '.', value.length);
+        if (point && (value.bytes + value.length - point != 4 || point - value.bytes > 4 ||
+                      *value.bytes == '0'))
+            return false;
+        any |= point != NULL;
+    }
+    return any;
+}
+
 static jb_text spell_integer(int64_t value, char room[JB_NUMBER_TEXT]) {
     char *first = room + JB_NUMBER_TEXT;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;

@@ -25,5 +25,8 @@ typedef struct {
 bool jb_column_numbers(jb_numbers *numbers, const jb_column *text, size_t rows, jb_arena *arena,
                        jb_error *error);
 
+// Whether the column has points, and every one of them could be separating thousands.
+bool jb_points_may_group(const jb_column *text, size_t rows);
+
 // A value that is not NULL, as text. Reals get the fewest digits that read back the same.
 jb_text jb_spell(const jb_column *column, size_t row, char room[JB_NUMBER_TEXT]);

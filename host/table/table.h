@@ -25,6 +25,7 @@ typedef struct {
     const char *heap;     // the bytes of the texts
     const char *npy_type; // what it was read as, when that is not its kind's own type
     bool untyped;         // text from a CSV file, which a condition may read as numbers
+    bool from_semicolons; // and from one whose locale may write a thousand as 1.000
 } jb_column;
 
 // Starts zeroed.
