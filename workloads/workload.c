@@ -150,8 +150,8 @@ static void store_nulls_and_payloads(const generator *g, size_t row, philox4x64_
     }
 }
 
-// Each step is a long chain of arithmetic. In loops of their own, the chains of several rows
-// overlap.
+// Each step is a long chain of arithmetic. In loops of their own, the chains
+// of several rows overlap.
 static void draw_batch(const generator *g, size_t first, size_t count) {
     philox4x64_ctr_t draws[BATCH_ROWS];
     uint64_t values[BATCH_ROWS];

@@ -38,8 +38,8 @@ typedef enum {
     JB_QUERY_AXES = JB_AXIS_BACKEND,
 } jb_axis;
 
-// Values of --backend. An ISA is JB_BACKEND_ISA plus its number, and opencl:N JB_BACKEND_DEVICE +
-// N.
+// Values of --backend. An ISA is JB_BACKEND_ISA plus its number, and
+// opencl:N JB_BACKEND_DEVICE + N.
 enum { JB_BACKEND_CPU, JB_BACKEND_ISA, JB_BACKEND_OPENCL = 5, JB_BACKEND_DEVICE };
 
 // The value of --filter after those of jb_filter.

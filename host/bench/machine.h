@@ -48,6 +48,6 @@ jb_spelling jb_backend_name(const jb_machine *machine, const jb_backend *backend
 bool jb_copy_rate(jb_machine *machine, const jb_case *c, const jb_backend *backend, double *rate,
                   jb_error *error);
 
-// describe.c: the build, topology, memory, devices and ceilings, as a result file's context has
-// them.
+// describe.c: the build, topology, memory, devices and ceilings, as a result
+// file's context has them.
 json_t *jb_describe_machine(jb_machine *machine, jb_error *error);

@@ -70,8 +70,8 @@ static bool summarise(jb_measurement *m, jb_error *error) {
     return true;
 }
 
-// The exact filter prunes every row that could be pruned; what this one left is its false
-// positives.
+// The exact filter prunes every row that could be pruned; what this one left
+// is its false positives.
 static bool measure_false_positives(const trial *t) {
     jb_measurement *const m = t->measurement;
     jb_execution *const e = t->execution;

@@ -31,8 +31,8 @@ typedef struct {
     jb_arena arena;
 } jb_measurement;
 
-// With `repetitions` 0, short cases get more of them. A wrong result is described on standard
-// error.
+// With `repetitions` 0, short cases get more of them. A wrong result is
+// described on standard error.
 bool jb_measure(jb_measurement *measurement, jb_machine *machine, jb_execution *execution,
                 const jb_digest *expected, size_t repetitions, jb_error *error);
 void jb_measurement_release(jb_measurement *measurement);

@@ -35,12 +35,6 @@ static void *map_huge_pages(extent_hooks_t *hooks, void *address, size_t size, s
     return mapped;
 }
 
-static void heap_control(const char *command, void *value, size_t size) {
-    char name[64];
-    snprintf(name, sizeof name, "arena.%u.%s", heap_index, command);
-    mallctl(name, NULL, NULL, value, size);
-}
-
 static void create_heap(void) {
     size_t size = sizeof(extent_hooks_t *);
     if (mallctl("arena.0.extent_hooks", &system_hooks, &size, NULL, 0) != 0)
@@ -51,7 +45,9 @@ static void create_heap(void) {
     size = sizeof heap_index;
     mallctl("arenas.create", &heap_index, &size, &hooks, sizeof(extent_hooks_t *));
     ssize_t never = -1;
-    heap_control("dirty_decay_ms", &never, sizeof never);
+    char name[64];
+    snprintf(name, sizeof name, "arena.%u.dirty_decay_ms", heap_index);
+    mallctl(name, NULL, NULL, &never, sizeof never);
 }
 
 // The sanitizers see only what their own allocator hands out.
@@ -127,11 +123,6 @@ void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *err
         buffer->data = jb_allocate(arena, buffer->capacity, error);
     }
     return buffer->data;
-}
-
-void jb_memory_trim(void) {
-    pthread_once(&heap_once, create_heap);
-    heap_control("purge", NULL, 0);
 }
 
 const char *jb_huge_page_mode(void) {

@@ -33,9 +33,6 @@ typedef struct {
 // At least `bytes` of the buffer. Its contents are lost when it has to grow.
 void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *error);
 
-// Hands the freed memory back to the system.
-void jb_memory_trim(void);
-
 // The kernel's setting for transparent huge pages: always, madvise, never or unknown.
 const char *jb_huge_page_mode(void);
 const char *jb_allocator_version(void);

@@ -105,8 +105,8 @@ INLINE size_t next_descent(const tuple *tuples, size_t at, size_t count) {
     return at;
 }
 
-// Each level takes at least 2 * SPARE_SORT_BITS bits off the range, so it recurses six deep at
-// most. NOLINTNEXTLINE(misc-no-recursion)
+// Each level takes at least 2 * SPARE_SORT_BITS bits off the range, so it ends within six.
+// NOLINTNEXTLINE(misc-no-recursion)
 static void sort(void *data, void *spare, size_t count, uint32_t counters[JB_SORT_COUNTERS]) {
     tuple *const tuples = data;
     if (count <= INSERTION_TUPLES) {

@@ -1,7 +1,7 @@
 // The nested loop. As on the CPU, the condition is a few tests that a build word lies in a probe
 // row's interval, or with `inverted` outside it. A work-group stages LOOP_STAGE build rows at a
-// time in local memory, and each work-item takes LOOP_ITEMS probe rows past them, 32 pairs to a
-// mask.
+// time in local memory, and each work-item takes LOOP_ITEMS probe rows past them, 32
+// pairs to a mask.
 //
 // It runs twice: to count each probe row's pairs in each chunk of the build side, and after a scan
 // to write them.

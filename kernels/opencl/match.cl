@@ -77,8 +77,8 @@ INLINE uint hit_of_pair(__global const ulong *offsets, uint hits, uint low, uint
     return low;
 }
 
-// Writes `count` pairs from the `first` on. Work is divided by pair, so one hot key fills the
-// device.
+// Writes `count` pairs from the `first` on. Work is divided by pair, so one hot
+// key fills the device.
 KERNEL expand(uint count, ulong first, uint hits, __global const ulong *offsets,
               __global const word *probe, __global const word *slots, __global const ulong *starts,
               uint skip, __global const word *runs, __global word *probe_out,

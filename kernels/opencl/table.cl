@@ -89,8 +89,8 @@ INLINE void find_rows(uint count, __global const word *keys, TABLE_PARAMETERS,
         values[item] = entries[slots[item]].value;
     }
 #if GROUP == 1
-    // A CPU would mispredict each row's walk, so all open rows of a stretch take one step at a
-    // time.
+    // A CPU would mispredict each row's walk, so all open rows of a stretch take one
+    // step at a time.
     __global const word *const own_keys = keys + TILE_NUMBER * TILE;
     const uint rows = dense ? 0 : min(count - TILE_NUMBER * TILE, (uint)TILE);
     for (uint first = 0; first < rows; first += 64) {

@@ -1,7 +1,7 @@
 #include "join/cpu/schedule.h"
 
-// No task should be more than about this fraction of a thread's work, or the others wait at the
-// end.
+// No task should be more than about this fraction of a thread's work, or the others
+// wait at the end.
 enum { TASKS_PER_THREAD = 16 };
 
 // Runs this long make a partition's output, not its size, the measure of its work.

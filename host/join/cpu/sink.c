@@ -8,8 +8,8 @@
 
 _Static_assert((int)JB_BATCH <= (int)JB_EVALUATED_ROWS, "a batch is evaluated at once");
 
-// A stream's chunks grow from the first size to the last, so that little of the final one is
-// wasted.
+// A stream's chunks grow from the first size to the last, so that little of the
+// final one is wasted.
 enum { FIRST_CHUNK_ROWS = 1 << 12, LAST_CHUNK_ROWS = 1 << 18, CHUNK_GROWTH = 4 };
 
 size_t jb_select_rows(const jb_job *job, const jb_condition *condition, const void *words[2],

@@ -97,16 +97,16 @@ typedef struct {
 jb_cl_operand jb_cl_operand_of(const jb_cl_job *job, const jb_term *term, size_t operand,
                                const jb_cl_rows *rows);
 
-// Both lower to `level` the rows that fail. `*levels` may be NULL while no row has, and is then
-// made.
+// Both lower to `level` the rows that fail. `*levels` may be NULL while no row has,
+// and is then made.
 void jb_cl_test(jb_cl_job *job, const jb_condition *condition, const jb_cl_rows *rows,
                 uint8_t level, jb_mem *levels);
 // A row fails if its flag, which with `places` is the one at its place, is 0. No flags fail no row.
 void jb_cl_lower(jb_cl *cl, size_t count, jb_mem flags, jb_mem places, uint8_t level,
                  jb_mem *levels);
 
-// ---- tuples.c: the current pieces' active rows. Those that skip the strategy are emitted if
-// wanted.
+// ---- tuples.c: the current pieces' active rows. Those that skip the strategy
+// are emitted if wanted.
 
 void jb_cl_make_tuples(jb_cl_job *job, jb_cl_tuples tuples[2]);
 

@@ -1,6 +1,6 @@
 // Nested-loop and cartesian; see kernels/opencl/loop.cl. Tuples carry row numbers. Nested-loop
-// gives each work-item the whole build side if that keeps the device busy; cartesian always divides
-// it.
+// gives each work-item the whole build side if that keeps the device busy;
+// cartesian always divides it.
 #include "join/opencl/job.h"
 
 // Work-groups for each compute unit that keep it busy, and the build rows in a cartesian tile.

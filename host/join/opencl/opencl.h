@@ -41,8 +41,8 @@ const char *jb_cl_obstacle(const jb_query *query, const jb_device *device, const
 // Before the clock starts: uploads the input, if it is to be resident.
 bool jb_cl_stage(jb_cl_session *session, jb_error *error);
 
-// The method must name a strategy, and have no obstacle. A filter that fails its trial is taken
-// out.
+// The method must name a strategy, and have no obstacle. A filter that fails its
+// trial is taken out.
 bool jb_cl_join(jb_cl_session *session, jb_method *method, jb_result *result, jb_profile *profile,
                 jb_error *error);
 
