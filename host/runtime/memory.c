@@ -15,6 +15,17 @@ struct jb_allocation {
     void *data;
 };
 
+// The sanitizers see only what their own allocator hands out.
+#ifdef JB_SANITIZED
+static void *heap_allocate(size_t bytes) {
+    void *data = NULL;
+    return posix_memalign(&data, JB_CACHE_LINE, bytes) == 0 ? data : NULL;
+}
+
+static void heap_free(void *data) {
+    free(data);
+}
+#else
 // jemalloc reads this at start-up. By default it will not split a free range for a request under a
 // 64th of its size, and would map new memory for every join instead.
 const char *malloc_conf = "lg_extent_max_active_fit:62";
@@ -50,17 +61,6 @@ static void create_heap(void) {
     mallctl(name, NULL, NULL, &never, sizeof never);
 }
 
-// The sanitizers see only what their own allocator hands out.
-#ifdef JB_SANITIZED
-static void *heap_allocate(size_t bytes) {
-    void *data = NULL;
-    return posix_memalign(&data, JB_CACHE_LINE, bytes) == 0 ? data : NULL;
-}
-
-static void heap_free(void *data) {
-    free(data);
-}
-#else
 static void *heap_allocate(size_t bytes) {
     pthread_once(&heap_once, create_heap);
     return mallocx(bytes,
