@@ -98,6 +98,7 @@ UNREADABLE = {
     "k\na\nb\n": "but k in r.csv is numeric",
     "k\n9007199254740993\n1.5\n": "'9007199254740993' in row 1",
     "k;v\n1.044;a\n264;b\n": "the point may mark thousands",
+    "k,v\n1,a\n\\N\n": "l.csv line 3 has 1 field",
     "k;v,w\n1;2,3\n": "two possible delimiters",
     "k;v\n1,5;a\n": "'1,5' in row 1",
     "k\n99999999999999999999\n": "cannot be read as a number",

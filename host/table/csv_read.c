@@ -124,9 +124,9 @@ static void on_field(void *bytes, size_t length, void *context) {
 }
 
 static bool is_blank(const reader *r) {
-    return !r->fields || (r->fields == 1 && r->table->column_count > 1 &&
-                          (r->record[0] == NULL_FIELD ||
-                           !jb_trim(jb_text_of(r->table->columns, r->record[0])).length));
+    return !r->fields ||
+           (r->fields == 1 && r->table->column_count > 1 && r->record[0] != NULL_FIELD &&
+            !jb_trim(jb_text_of(r->table->columns, r->record[0])).length);
 }
 
 static void on_line_end(int terminator, void *context) {
