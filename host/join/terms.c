@@ -44,6 +44,11 @@ void jb_place_null_awareness(jb_terms *terms, const jb_query *query) {
                                                  {keys[JB_LEFT], keys[JB_LEFT]}});
 }
 
+void jb_recheck_keys(jb_terms *terms) {
+    for (size_t i = 0; i < terms->keys.count; i++)
+        append(&terms->residual, terms->keys.terms[i]);
+}
+
 bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build) {
     return a->op != JB_NOT_EQUAL && b->op != JB_NOT_EQUAL && a->domain == b->domain &&
            a->operands[build].column == b->operands[build].column &&

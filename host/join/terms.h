@@ -19,6 +19,9 @@ void jb_place_terms(jb_terms *terms, const jb_query *query);
 // Restates NOT IN as an anti join, by dropping left rows. This reads the right side's NULL flags.
 void jb_place_null_awareness(jb_terms *terms, const jb_query *query);
 
+// Has the residual check the keys again, for when equal key words do not prove equal keys.
+void jb_recheck_keys(jb_terms *terms);
+
 // Whether two comparisons bound the same operand of the build side, as those of a band do, so that
 // a nested loop can test one interval for both.
 bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build);

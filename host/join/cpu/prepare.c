@@ -69,8 +69,8 @@ static bool prepare_keys(jb_job *job) {
     const jb_table *const *const tables = job->query->tables;
     const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, &job->arena, job->error};
     JB_TRY(jb_encode_keys(&job->keys, &terms->keys, &scope, job->pool));
-    for (size_t i = 0; !job->keys.exact && i < terms->keys.count; i++)
-        terms->residual.terms[terms->residual.count++] = terms->keys.terms[i];
+    if (!job->keys.exact)
+        jb_recheck_keys(terms);
     return true;
 }
 

@@ -70,11 +70,6 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
     *spare_bytes = left;
 }
 
-static void append_all(jb_condition *to, const jb_condition *from) {
-    for (size_t i = 0; i < from->count; i++)
-        to->terms[to->count++] = from->terms[i];
-}
-
 // Keys with a text in them are encoded by the host, and reach the device as one integer column.
 static bool plan_keys(jb_cl_job *job) {
     jb_condition *const keys = &job->terms.keys;
@@ -83,7 +78,7 @@ static bool plan_keys(jb_cl_job *job) {
         any_text |= keys->terms[i].domain == JB_TEXT;
     if (!any_text) {
         if (!jb_cl_keys_are_exact(keys))
-            append_all(&job->terms.residual, keys);
+            jb_recheck_keys(&job->terms);
         return true;
     }
     const jb_table *const *const tables = job->query->tables;
@@ -91,7 +86,7 @@ static bool plan_keys(jb_cl_job *job) {
     jb_keys encoded;
     JB_TRY(jb_encode_keys(&encoded, keys, &scope, job->session->pool));
     if (!encoded.exact)
-        append_all(&job->terms.residual, keys);
+        jb_recheck_keys(&job->terms);
     keys->count = 1;
     keys->terms[0] = (jb_term){.op = JB_EQUAL, .domain = JB_INT64};
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
