@@ -17,5 +17,10 @@ foreach(name runtime check joins primitives devices all_kernels)
 endforeach()
 add_test(NAME opencl_joins COMMAND test_joins opencl)
 
+# A driver's thread-local block is an ordinary heap block, which the leak check scans in any case.
+# Left to intercept it, the sanitizer takes one that starts 16 bytes into a page for a block of an
+# old glibc, reads its bounds from a header that is not there, and crashes at exit.
+set(environment ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
 set_tests_properties(primitives devices opencl_joins PROPERTIES LABELS opencl
-  ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
+  ENVIRONMENT "${environment}")
