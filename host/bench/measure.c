@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bench/gbench.h"
+#include "bench/statistics.h"
 
 // By default a case is repeated for about this long, within these counts.
 static const double REPEAT_SECONDS = 0.1;
@@ -43,17 +44,6 @@ static bool record_join(void *context) {
     return right;
 }
 
-static int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double quantile(const double *sorted, size_t count, double share) {
-    const double position = share * (double)(count - 1);
-    const size_t below = (size_t)position;
-    return sorted[below] +
-           (position - (double)below) * (sorted[jb_min(below + 1, count - 1)] - sorted[below]);
-}
-
 static bool summarise(jb_measurement *m, jb_error *error) {
     const json_t *const rows = json_object_get(m->report, "benchmarks");
     if (json_array_size(rows) < m->repetitions)
@@ -62,11 +52,9 @@ static bool summarise(jb_measurement *m, jb_error *error) {
     JB_TRY(seconds);
     for (size_t i = 0; i < m->repetitions; i++)
         seconds[i] = json_number_value(json_object_get(json_array_get(rows, i), "real_time")) / 1e3;
-    qsort(seconds, m->repetitions, sizeof *seconds, compare_seconds);
-    m->median_seconds = quantile(seconds, m->repetitions, 0.5);
-    m->spread =
-        (quantile(seconds, m->repetitions, 0.75) - quantile(seconds, m->repetitions, 0.25)) /
-        m->median_seconds;
+    jb_sort_numbers(seconds, m->repetitions);
+    m->median_seconds = jb_quantile(seconds, m->repetitions, 0.5);
+    m->spread = jb_spread(seconds, m->repetitions);
     return true;
 }
 

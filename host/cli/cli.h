@@ -29,7 +29,7 @@ typedef enum {
 } jb_option;
 
 // Sets of options or axes: those from `first` to `last`.
-#define JB_RANGE(first, last) ((UINT32_C(2) << (last)) - (UINT32_C(1) << (first)))
+#define JB_RANGE(first, last) ((UINT64_C(2) << (last)) - (UINT64_C(1) << (first)))
 #define JB_ONLY(one) JB_RANGE(one, one)
 
 #define JB_DEVICE_OPTIONS JB_RANGE(JB_OPTION_DEVICE_MEMORY, JB_OPTION_DEVICE_TUNING)
@@ -40,7 +40,7 @@ typedef struct {
     const char **text_columns;       // every --text; ends with NULL
     jb_grid grid;
     size_t operand_count;
-    const char *operands[2];
+    const char **operands;
     jb_machine machine;
     bool wrong; // set by a command that met a wrong result
     jb_arena arena;
@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     const char *name, *usage, *summary;
     size_t fewest_operands, most_operands;
-    uint32_t options, axes;
+    uint64_t options, axes;
     bool (*run)(jb_invocation *invocation, jb_error *error);
 } jb_command;
 

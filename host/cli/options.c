@@ -130,6 +130,7 @@ bool jb_parse_options(jb_invocation *in, const jb_command *command, int argc, co
     struct poptOption entries[JB_OPTIONS + JB_AXES + 2] = {POPT_TABLEEND};
     JB_TRY(fill_entries(entries, command, &in->arena, error));
     JB_TRY(in->text_columns = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
+    JB_TRY(in->operands = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
     argv[0] = "joinbench";
     poptContext context = poptGetContext(NULL, argc, argv, entries, POPT_CONTEXT_NO_EXEC);
     poptSetOtherOptionHelp(context, command->usage);

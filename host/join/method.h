@@ -29,7 +29,8 @@ typedef struct {
     jb_strategy strategy;
     jb_filter filter;
     jb_side build;
-    bool filter_on_trial; // a device tries the filter on some rows, and drops it if many pass
+    bool whole_partitions; // one thread joins each partition, however large, as a Spark task does
+    bool filter_on_trial;  // a device tries the filter on some rows, and drops it if many pass
 } jb_method;
 
 // Why the strategy and filter cannot run the query, or NULL if they can.

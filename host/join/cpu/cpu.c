@@ -36,7 +36,8 @@ static void finish_workers(jb_job *job) {
     }
 }
 
-static bool run(jb_job *job, const jb_method *method) {
+static bool run(jb_job *job) {
+    const jb_method *const method = job->method;
     if (job->query->tables[JB_LEFT]->rows + job->query->tables[JB_RIGHT]->rows > JB_MORSEL_ROWS)
         jb_pool_wake(job->pool);
     JB_TRY(start_workers(job) && jb_prepare(job, jb_strategies[method->strategy].needs_key));
@@ -54,6 +55,7 @@ bool jb_cpu_join(const jb_query *query, const jb_method *method, jb_pool *pool, 
                  jb_result *result, jb_profile *profile, jb_error *error) {
     jb_job job = {
         .query = query,
+        .method = method,
         .build = method->build,
         .probe = jb_other(method->build),
         .emits = jb_types[query->type].emits,
@@ -65,7 +67,7 @@ bool jb_cpu_join(const jb_query *query, const jb_method *method, jb_pool *pool, 
         .profile = profile,
         .error = error,
     };
-    const bool joined = run(&job, method);
+    const bool joined = run(&job);
     profile->working_bytes = job.arena.bytes;
     jb_arena_release(&job.arena);
     jb_end_phase(profile, JB_PHASE_FINISH);

@@ -38,6 +38,7 @@ struct jb_worker {
 
 struct jb_job {
     const jb_query *query;
+    const jb_method *method;
     jb_terms terms;
     jb_keys keys;
     jb_condition loop_terms; // the comparisons that a nested loop makes in vectors

@@ -83,7 +83,7 @@ static void join_partition(partitionwise *p, size_t partition, size_t worker_ind
         return;
     worker->seconds[p->partitions->index_phase] += jb_now() - start;
     const size_t work = probe.rows * (index->longest_run < HEAVY_RUN ? 1 : index->longest_run);
-    if (job->threads > 1 && work > p->fair_probe_rows) {
+    if (job->threads > 1 && work > p->fair_probe_rows && !job->method->whole_partitions) {
         p->heavy[p->heavy_count++] = (jb_pairing){*index, probe};
         *index = (jb_index){0};
         return;

@@ -1,0 +1,143 @@
+#include "bench/saved.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/results.h"
+#include "bench/statistics.h"
+#include "runtime/file.h"
+
+static const char *text_in(const json_t *row, const char *key) {
+    return json_string_value(json_object_get(row, key));
+}
+
+static double seconds_in(const json_t *row) {
+    return json_number_value(json_object_get(row, "real_time")) / 1e3;
+}
+
+static bool is_wrong(const json_t *row) {
+    return !json_is_true(json_object_get(row, "validated"));
+}
+
+static bool is_repetition(const json_t *row) {
+    return !json_object_get(row, "aggregate_name");
+}
+
+static bool check_file(const json_t *root, const char *path, jb_error *error) {
+    const json_t *const format = json_object_get(json_object_get(root, "context"), "format");
+    const json_t *const rows = json_object_get(root, "benchmarks");
+    if (!json_is_integer(format) || !json_is_array(rows) ||
+        !json_is_array(json_object_get(root, "skipped")))
+        return JB_FAIL(error, "%s is not a joinbench result file", path);
+    if (json_integer_value(format) > JB_RESULT_FORMAT)
+        return JB_FAIL(error, "%s has result format %lld, and this joinbench reads up to %d", path,
+                       json_integer_value(format), JB_RESULT_FORMAT);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *const row = json_array_get(rows, i);
+        if (!text_in(row, "run_name") || !json_is_object(json_object_get(row, "case")) ||
+            (is_repetition(row) && !is_wrong(row) && !(seconds_in(row) > 0)))
+            return JB_FAIL(error, "%s: benchmark %zu lacks its name, case or time", path, i + 1);
+    }
+    return true;
+}
+
+static bool add_file(jb_saved_run *run, const char *path, jb_error *error) {
+    size_t size;
+    const char *const text = jb_read_file(&run->arena, path, &size, error);
+    JB_TRY(text);
+    json_error_t problem;
+    json_t *const root = json_loads(jb_skip_byte_order_mark(text), 0, &problem);
+    if (!root)
+        return JB_FAIL(error, "%s is cut short, or is not a result file: line %d: %s", path,
+                       problem.line, problem.text);
+    bool added = check_file(root, path, error);
+    if (!run->root) {
+        run->root = root;
+        return added;
+    }
+    static const char *const lists[] = {"benchmarks", "skipped"};
+    for (size_t i = 0; added && i < JB_COUNT(lists); i++)
+        added = json_array_extend(json_object_get(run->root, lists[i]),
+                                  json_object_get(root, lists[i])) == 0 ||
+                JB_FAIL(error, "out of memory");
+    json_decref(root);
+    return added;
+}
+
+static int is_piece(const struct dirent *entry) {
+    return fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static bool add_folder(jb_saved_run *run, const char *folder, jb_error *error) {
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_piece, versionsort);
+    if (count < 0)
+        return JB_FAIL(error, "cannot read %s: %s", folder, strerror(errno));
+    bool added = count > 0 || JB_FAIL(error, "%s holds no .json file", folder);
+    for (int i = 0; i < count; i++) {
+        const char *const path = jb_format(&run->arena, error, "%s/%s", folder, entries[i]->d_name);
+        added = added && path && add_file(run, path, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return added;
+}
+
+// Reads the case that starts at row `*next`, and moves past it.
+static bool take_case(jb_saved_run *run, const json_t *rows, size_t *next, jb_error *error) {
+    const size_t first = *next;
+    const json_t *const head = json_array_get(rows, first);
+    jb_saved_case *const c = &run->cases[run->count++];
+    *c = (jb_saved_case){.name = text_in(head, "run_name"),
+                         .label = text_in(head, "label"),
+                         .axes = json_object_get(head, "case")};
+    for (const json_t *row; (row = json_array_get(rows, *next)) && is_repetition(row) &&
+                            strcmp(text_in(row, "run_name"), c->name) == 0;
+         ++*next)
+        c->wrong |= is_wrong(row);
+    if (c->wrong)
+        return true;
+    c->repetitions = *next - first;
+    JB_TRY(c->seconds = jb_allocate(&run->arena, c->repetitions * sizeof *c->seconds, error));
+    for (size_t i = 0; i < c->repetitions; i++)
+        c->seconds[i] = seconds_in(json_array_get(rows, first + i));
+    jb_sort_numbers(c->seconds, c->repetitions);
+    for (size_t i = first; i < *next; i++)
+        if (seconds_in(json_array_get(rows, i)) == c->seconds[c->repetitions / 2])
+            c->typical = json_array_get(rows, i);
+    return true;
+}
+
+bool jb_saved_load(jb_saved_run *run, const char *path, jb_error *error) {
+    JB_TRY(jb_is_folder(path) ? add_folder(run, path, error) : add_file(run, path, error));
+    const json_t *const rows = json_object_get(run->root, "benchmarks");
+    const size_t count = json_array_size(rows);
+    JB_TRY(run->cases = jb_allocate(&run->arena, count * sizeof *run->cases, error));
+    for (size_t next = 0; next < count;) {
+        const json_t *const row = json_array_get(rows, next);
+        if (!is_repetition(row))
+            next++;
+        else if (jb_saved_find(run, text_in(row, "run_name")))
+            return JB_FAIL(error, "%s has a case twice, so it is not one sweep: %s", path,
+                           text_in(row, "run_name"));
+        else
+            JB_TRY(take_case(run, rows, &next, error));
+    }
+    return true;
+}
+
+void jb_saved_release(jb_saved_run *run) {
+    json_decref(run->root);
+    jb_arena_release(&run->arena);
+    *run = (jb_saved_run){0};
+}
+
+const jb_saved_case *jb_saved_find(const jb_saved_run *run, const char *name) {
+    for (size_t i = 0; i < run->count; i++)
+        if (strcmp(run->cases[i].name, name) == 0)
+            return &run->cases[i];
+    return NULL;
+}
