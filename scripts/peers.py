@@ -1,4 +1,4 @@
-"""Time DuckDB, Polars and Arrow Acero beside joinbench, on the very same generated tables.
+"""Time other engines beside joinbench, on the very same generated tables.
 
 Any other arguments go to `joinbench run`: a suite (by default `scoreboard`) and axes. Each engine
 must agree with joinbench's row count and sums. The ratio is the fastest engine's time over ours.
@@ -16,8 +16,8 @@ from typing import Any
 
 SCRIPTS = Path(__file__).resolve().parent
 JOINBENCH = SCRIPTS.parent / "build" / "joinbench"
-ENGINES = ("duckdb", "polars", "acero")
-JOIN_AXES = {"type", "output", "backend", "placement", "pin", "strategy", "filter", "build"}
+ENGINES = ("duckdb", "polars", "acero", "spark")
+OWN_CONTEXT = ("commit", "compiler", "flags", "pinning", "isas", "jemalloc", "devices")
 
 # Like ours, each engine's allocator keeps its memory between runs, on huge pages if it can.
 ALLOCATOR_SETTINGS = {
@@ -38,64 +38,116 @@ def output_of(*command: object, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def time_joinbench(flags: list[str], folder: Path) -> Json:
-    """The case's result row, with the median of its repetitions as its time."""
-    output_of(JOINBENCH, "run", *flags, "--out", folder / "ours.json")
-    rows = json.loads((folder / "ours.json").read_text())["benchmarks"]
-    times = [row["real_time"] for row in rows if row["run_type"] == "iteration"]
-    return {**rows[0], "real_time": statistics.median(times)}
+def median_time(results: Json) -> float:
+    rows = results["benchmarks"]
+    return float(statistics.median(r["real_time"] for r in rows if r["run_type"] == "iteration"))
 
 
-def time_engines(case: Json, folder: Path) -> dict[str, Json]:
-    """Each engine runs in a process of its own, which then gives its memory back."""
-    workload = [f"--{axis}={value}" for axis, value in case.items() if axis not in JOIN_AXES]
-    output_of(JOINBENCH, "generate", *workload, "-o", folder)
+def generate(case: Json, folder: Path) -> None:
+    """A case lists the axes that make its tables first, up to the condition."""
+    axes = list(case)[: list(case).index("condition") + 1]
+    output_of(JOINBENCH, "generate", *(f"--{axis}={case[axis]}" for axis in axes), "-o", folder)
+
+
+def time_engine(engine: str, ours: Json, folder: Path) -> Json:
+    """An engine's result file for our case. It runs in a process of its own."""
+    row = ours["benchmarks"][0]
+    case = row["case"]
     env = {**os.environ, **ALLOCATOR_SETTINGS, "POLARS_MAX_THREADS": str(case["threads"])}
-    command = (sys.executable, SCRIPTS / "engines.py", folder, case["type"], case["threads"])
-    return {engine: json.loads(output_of(*command, engine, env=env)) for engine in ENGINES}
+    theirs = json.loads(
+        output_of(sys.executable, SCRIPTS / "engines.py", engine, folder, json.dumps(case), env=env)
+    )
+    context = {key: value for key, value in ours["context"].items() if key not in OWN_CONTEXT}
+    identity = {key: row[key] for key in ("name", "run_name", "label", "case") if key in row}
+    results = {"context": {**context, "engine": theirs["engine"]}, "benchmarks": [], "skipped": []}
+    if "way" not in theirs:
+        return {**results, "skipped": [{**identity, "reason": "the engine has no such join"}]}
+    if (theirs["rows"], theirs["sums"]) != (row["rows"], row["sums"]):
+        sys.exit(f"peers: {engine} disagrees on {row['name']}: {theirs}, not {row['sums']}")
+    rows = [
+        {
+            **identity,
+            **{"run_type": "iteration", "iterations": 1, "repetition_index": index},
+            **{"real_time": real, "cpu_time": cpu, "time_unit": "ms", "validated": True},
+            **{"rows": row["rows"], "sums": row["sums"]},
+            "items_per_second": (case["left-rows"] + case["right-rows"]) / real * 1e3,
+            "chosen": {"strategy": engine, "way": theirs["way"]},
+        }
+        for index, (real, cpu) in enumerate(theirs["times"])
+    ]
+    return {**results, "benchmarks": rows}
 
 
-def compare(label: str, flags: list[str]) -> Json:
+def time_case(flags: list[str], engines: list[str]) -> dict[str, Json]:
     with tempfile.TemporaryDirectory(prefix="joinbench-peers-") as name:
-        ours = time_joinbench(flags, Path(name))
-        case = ours["case"]
-        if case["condition"] != "equal" or case["output"] == "pairs" or not case["payloads"]:
-            sys.exit("peers: the engines are compared on equi-joins that output payloads")
-        engines = time_engines(case, Path(name))
-    for engine, result in engines.items():
-        if (result["rows"], result["sums"]) != (ours["rows"], ours["sums"]):
-            sys.exit(f"peers: {engine} disagrees on {ours['name']}: {result}, not {ours['sums']}")
-    return {
-        "label": label or ours["name"],
-        "joinbench": {key: ours[key] for key in ("name", "case", "chosen", "rows", "real_time")},
-        "engines": engines,
-        "ratio": min(result["real_time"] for result in engines.values()) / ours["real_time"],
-    }
+        folder = Path(name)
+        output_of(JOINBENCH, "run", *flags, "--out", folder / "ours.json")
+        ours = json.loads((folder / "ours.json").read_text())
+        case = ours["benchmarks"][0]["case"]
+        if case["output"] == "pairs" or not case["payloads"]:
+            sys.exit("peers: the engines are compared on joins that output payloads")
+        generate(case, folder)
+        return {"joinbench": ours} | {name: time_engine(name, ours, folder) for name in engines}
+
+
+def save(results: Json, path: Path) -> None:
+    """Adds to the file, with one line for each row, as joinbench writes them."""
+    earlier = json.loads(path.read_text()) if path.exists() else {"benchmarks": [], "skipped": []}
+    parts = [f'"context": {json.dumps(results["context"], indent=2)}']
+    for key in ("benchmarks", "skipped"):
+        lines = ",\n".join(map(json.dumps, earlier[key] + results[key]))
+        parts.append(f'"{key}": [\n{lines}\n]')
+    partial = path.with_suffix(".partial")
+    partial.write_text("{" + ",\n".join(parts) + "}\n")
+    partial.replace(path)
+
+
+def show(label: str, times: dict[str, float | None], ratio: float) -> None:
+    cells = (f"{time:.{2 if time < 10 else 0}f}" if time else "-" for time in times.values())
+    print(f"{label:14}{''.join(f'{cell:>11}' for cell in cells)}{ratio:10.1f}x", flush=True)
+
+
+def parse_options() -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(prog="scripts/peers", description=__doc__, allow_abbrev=False)
+    parser.add_argument("--out", type=Path, help="a new folder for each engine's result file")
+    parser.add_argument(
+        "--engines",
+        type=lambda text: text.split(","),
+        default=list(ENGINES[:3]),
+        help=f"of {', '.join(ENGINES)}; by default all but spark",
+    )
+    options, arguments = parser.parse_known_args()
+    if not set(options.engines) <= set(ENGINES):
+        parser.error(f"--engines takes a list of {', '.join(ENGINES)}")
+    if options.out and options.out.exists():
+        parser.error(f"{options.out} exists")
+    return options, arguments or ["scoreboard"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/peers", description=__doc__, allow_abbrev=False)
-    parser.add_argument("--out", type=Path, help="also save the times as JSON, in a new file")
-    options, arguments = parser.parse_known_args()
-    if options.out and options.out.exists():
-        parser.error(f"{options.out} exists")
-    listing = output_of(JOINBENCH, "run", *(arguments or ["scoreboard"]), "--list")
-    print(
-        "median ms".ljust(14) + "".join(f"{name:>11}" for name in ("joinbench", *ENGINES, "ratio"))
-    )
-    comparisons = []
+    options, arguments = parse_options()
+    listing = output_of(JOINBENCH, "run", *arguments, "--list")
+    names = ("joinbench", *options.engines, "ratio")
+    print("median ms".ljust(14) + "".join(f"{name:>11}" for name in names))
+    ratios = []
     for line in listing.splitlines():
-        label, flags = line.split("\t")
-        row = compare(label, flags.split())
-        times = [result["real_time"] for result in (row["joinbench"], *row["engines"].values())]
-        cells = "".join(f"{time:11.{2 if time < 10 else 0}f}" for time in times)
-        print(f"{label:14}{cells}{row['ratio']:10.1f}x  {'' if label else flags}", flush=True)
-        comparisons.append(row)
-    ratios = [row["ratio"] for row in comparisons]
+        label, flags = line.split("\t")[:2]
+        runs = time_case(flags.split(), options.engines)
+        times = {
+            name: median_time(run) if run["benchmarks"] else None for name, run in runs.items()
+        }
+        ours, *theirs = filter(None, times.values())
+        if not theirs:
+            sys.exit(f"peers: none of the engines can run {flags}")
+        ratios.append(min(theirs) / ours)
+        show(label or f"{flags}\n{'':14}", times, ratios[-1])
+        for name, run in runs.items() if options.out else ():
+            for row in run["benchmarks"] if label else ():
+                row["label"] = label
+            options.out.mkdir(parents=True, exist_ok=True)
+            save(run, options.out / f"{name}.json")
     mean = statistics.geometric_mean(ratios)
     print(f"\ngeometric mean {mean:.1f}x, least {min(ratios):.1f}x; all counts and sums agree")
-    if options.out:
-        options.out.write_text(json.dumps({"geometric_mean": mean, "cases": comparisons}, indent=1))
 
 
 if __name__ == "__main__":
