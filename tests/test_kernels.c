@@ -8,6 +8,7 @@
 #include "kernels/common/hash.h"
 
 #include "kernels/common/bloom.h"
+#include "kernels/common/compare.h"
 #include "kernels/cpu/mask.h"
 #include "tests/dice.h"
 
@@ -104,9 +105,10 @@ static void test_selecting(jb_batch batch) {
     uint32_t rows[JB_BATCH];
     for (size_t i = 0; i < batch.count; i++)
         rows[i] = (uint32_t)roll_below(&dice, MOST);
-    k->gather(&out, &b, rows, batch.count);
+    const size_t step = 1 + roll_below(&dice, 2);
+    k->gather(&out, &b, step * k->width, rows, batch.count);
     for (size_t i = 0; i < batch.count; i++)
-        CHECK(get(&out, i) == get(&b, rows[i]));
+        CHECK(get(&out, i) == get(&b, step * rows[i]));
 }
 
 static void test_copying(jb_batch batch) {
@@ -117,7 +119,7 @@ static void test_copying(jb_batch batch) {
     k->sequence(&numbers, 1000, count);
     k->repeat(&copies, &b, count);
     k->stream(&streamed, &b, count);
-    k->narrow(narrowed, &b, count);
+    CHECK(k->narrow(narrowed, &numbers, count) && k->narrow(narrowed, &b, count) == (count == 1));
     k->widen(&widened, (const int32_t *)narrowed, count);
     for (size_t i = 0; i < count; i++) {
         CHECK(get(&numbers, i) == 1000 + (int64_t)i && get(&copies, i) == get(&b, 0));
@@ -134,28 +136,82 @@ static void test_copying(jb_batch batch) {
 
 enum { PARTITIONS = 7 };
 
-// Hands out a partition's room three tuples at a time.
+static size_t row_words; // of a tuple or a record
+
+static size_t partition_start(size_t partition) {
+    return partition * (4 * JB_BATCH + JB_RECORD_OVERRUN);
+}
+
+// Hands out a partition's room three rows at a time.
 static void refill(void *context, uint32_t partition) {
     jb_cursor *const cursor = (jb_cursor *)context + partition;
     if (!cursor->next)
-        cursor->next = at(&out, (size_t)partition * 4 * JB_BATCH);
-    cursor->end = at(cursor->next, 6);
+        cursor->next = at(&out, partition_start(partition));
+    cursor->end = at(cursor->next, 3 * row_words);
 }
 
 static void test_partition(jb_batch batch) {
     static const uint16_t of_digit[] = {0, 0, 1, 3, 3, 4, 6, 6};
-    const bool by_range = roll(&dice) & 1;
-    const jb_partitioning how = {PARTITIONS, -50, 205, 5, by_range ? of_digit : NULL};
+    const bool by_range = roll(&dice) & 1, by_digit = roll(&dice) & 1;
+    const jb_partitioning how = {PARTITIONS, by_range, -50, 170, 5, by_digit ? of_digit : NULL};
     jb_cursor cursors[PARTITIONS] = {0};
     size_t sizes[PARTITIONS] = {0};
-    k->partition(&how, &batch, cursors, refill, cursors);
-    for (size_t i = 0; i < batch.count; i++) {
-        const int64_t key = get(&a, i), clamped = key < -50 ? -50 : key > 205 ? 205 : key;
-        const size_t p = by_range ? of_digit[(clamped + 50) >> 5]
-                                  : jb_scale(hash_of(key, JB_PARTITION_SEED), PARTITIONS);
-        const size_t place = p * 4 * JB_BATCH + 2 * sizes[p]++;
-        CHECK(get(&out, place) == key && get(&out, place + 1) == get(&b, i));
+    row_words = 2 + roll_below(&dice, 3);
+    if (row_words == 2) {
+        k->partition(&how, &batch, cursors, refill, cursors);
+    } else {
+        char *places[JB_BATCH];
+        k->claim_places(&how, &batch, row_words * k->width, cursors, refill, cursors, places);
+        k->spread(&other, row_words * k->width, &a, batch.count);
+        k->spread(at(&other, row_words - 1), row_words * k->width, &b, batch.count);
+        k->place_records(places, (char *)&other, row_words * k->width, batch.count);
     }
+    for (size_t i = 0; i < batch.count; i++) {
+        const int64_t key = get(&a, i), digit = ((key < -50   ? -50
+                                                  : key > 170 ? 170
+                                                              : key) +
+                                                 50) >>
+                                                5;
+        const size_t p = !by_range  ? jb_scale(hash_of(key, JB_PARTITION_SEED), PARTITIONS)
+                         : by_digit ? of_digit[digit]
+                                    : (size_t)digit;
+        const size_t place = partition_start(p) + row_words * sizes[p]++;
+        CHECK(get(&out, place) == key && get(&out, place + row_words - 1) == get(&b, i));
+    }
+}
+
+static void test_records(jb_batch batch) {
+    const size_t words = 1 + roll_below(&dice, 24), stride = words * k->width;
+    char *places[JB_BATCH] = {0};
+    for (size_t i = 0; i < batch.count; i++)
+        places[i] = at(&out, i * words);
+    k->place_records(places, (char *)&b, stride, batch.count);
+    CHECK(memcmp(&out, &b, batch.count * stride) == 0);
+    k->first_words(&other, (char *)&out, stride, batch.count, (char *)&out);
+    for (size_t i = 0; i < batch.count; i++)
+        CHECK(get(&other, i) == get(&b, i * words));
+}
+
+static void test_words(jb_batch batch) {
+    const uint64_t all = k->width == 4 ? UINT32_MAX : UINT64_MAX;
+    const jb_packing how = {get(&a, 0), 1 + roll_below(&dice, 200), (int)roll_below(&dice, 20)};
+    const int accepted = (int)roll_below(&dice, 8);
+    jb_range range = JB_NO_RANGE, expected = range;
+    jb_mask holds = {{roll(&dice), UINT64_MAX, roll(&dice), 0}}, before = holds;
+    k->extend_range(&range, &a, batch.count);
+    memcpy(&out, &b, batch.count * k->width);
+    k->pack(&out, &a, batch.count, &how);
+    k->compare(&holds, &a, at(&a, 1), batch.count, accepted);
+    for (size_t i = 0; i < batch.count; i++) {
+        const int64_t word = get(&a, i);
+        const uint64_t code = ((uint64_t)word - (uint64_t)how.low) & all;
+        expected = jb_range_union(expected, (jb_range){word, word});
+        CHECK(get(&out, i) ==
+              (get(&b, i) | (int64_t)((code < how.cap ? code : how.cap) << how.shift)));
+        CHECK(bit(holds.bits, i) ==
+              (bit(before.bits, i) && (accepted & jb_order(word, get(&a, i + 1)))));
+    }
+    CHECK(range.low == expected.low && range.high == expected.high);
 }
 
 static void check_runs(const jb_batch *batch, const jb_found *found, const void *runs) {
@@ -168,37 +224,64 @@ static void check_runs(const jb_batch *batch, const jb_found *found, const void 
     }
 }
 
-static void test_table(jb_batch batch) {
-    static uint8_t fills[2 * JB_BUCKET_GROUP];
-    const jb_find need = roll_below(&dice, 3);
-    const jb_hash_table table = {
-        &out, fills, sizeof fills, JB_TABLE_SEED, need != JB_FIND_HITS, roll(&dice) & 1};
-    k->table_clear(&table, 0, sizeof fills);
+// Whether the word is carried by one of the rows that have the key.
+static bool is_carried_by(int64_t key, int64_t word, size_t count) {
+    const size_t row = find(&b, count, word);
+    return row < count && get(&a, row) == key;
+}
+
+static void check_table(const jb_hash_table *table, jb_batch batch, jb_find need) {
+    const jb_table_kernels *const t = &k->tables[table->direct];
+    const size_t buckets = table->bucket_count;
+    t->clear(table, 0, buckets);
     size_t distinct = 0;
     for (size_t i = 0; i < batch.count; i++)
         distinct += find(&a, i, get(&a, i)) == i;
-    CHECK(k->table_insert(&table, &batch) == distinct);
+    CHECK(t->insert(table, &batch) == distinct);
 
     jb_batch probes = batch;
     probes.keys = at(&a, batch.count / 2);
     jb_found found;
-    k->table_find(&table, &probes, need, &found);
-    k->table_values(&table, 0, table.has_values ? sizeof fills * 32 / k->width : 0, &other);
+    t->find(table, &probes, need, &found);
+    t->values(table, 0, table->has_values * buckets * (table->direct ? 1 : 32 / k->width), &other);
     for (size_t i = 0; i < JB_BATCH; i++) {
-        const size_t row = find(&a, batch.count, get(probes.keys, i));
-        const bool hit = i < batch.count && row < batch.count;
+        const int64_t key = get(probes.keys, i);
+        const bool hit = i < batch.count && find(&a, batch.count, key) < batch.count;
         CHECK(bit(found.hits.bits, i) == hit);
-        CHECK(!hit || need == JB_FIND_HITS || get(&found.values, i) == get(&b, row));
-        CHECK(!hit || need != JB_FIND_SLOTS || get(&other, found.slots[i]) == get(&b, row));
+        CHECK(!hit || need == JB_FIND_HITS ||
+              is_carried_by(key, get(&found.values, i), batch.count));
+        CHECK(!hit || need != JB_FIND_SLOTS ||
+              get(&other, found.slots[i]) == get(&found.values, i));
     }
-    if (!table.has_values)
+    if (!table->has_values)
         return;
-    k->table_zero(&table, 0, sizeof fills);
-    k->table_group(&table, &batch, NULL);
-    CHECK(k->table_lay_out(&table, 0, sizeof fills, &other, 3) >= batch.count / distinct);
-    k->table_group(&table, &batch, &other);
-    k->table_find(&table, &batch, JB_FIND_VALUES, &found);
+    t->zero(table, 0, buckets);
+    t->group(table, &batch, NULL);
+    CHECK(t->lay_out(table, 0, buckets, &other, 3) >= batch.count / distinct);
+    t->group(table, &batch, &other);
+    t->find(table, &batch, JB_FIND_VALUES, &found);
     check_runs(&batch, &found, &other);
+}
+
+static void test_table(jb_batch batch) {
+    static _Alignas(4) uint8_t fills[2 * JB_BUCKET_GROUP];
+    const jb_find need = roll_below(&dice, 3);
+    jb_hash_table table = {.buckets = &out,
+                           .fill = fills,
+                           .bucket_count = sizeof fills,
+                           .seed = JB_TABLE_SEED,
+                           .has_values = need != JB_FIND_HITS,
+                           .prefetch = roll(&dice) & 1};
+    check_table(&table, batch, need);
+    // Direct tables at either end of the words and around zero, with gaps and without.
+    table.direct = true;
+    table.full = roll(&dice) & 1;
+    table.bucket_count = (uint32_t)(1 + roll_below(&dice, table.full ? batch.count : 900));
+    const int64_t lows[] = {-largest() - 1, -40, largest() - (table.bucket_count - 1)};
+    table.low = PICK(&dice, lows);
+    for (size_t i = 0; i < batch.count; i++)
+        set(&a, i, table.low + (int64_t)((table.full ? i : roll(&dice)) % table.bucket_count));
+    check_table(&table, batch, need);
 }
 
 static void test_expand(jb_batch batch) {
@@ -245,6 +328,12 @@ static void test_sort(jb_batch batch) {
         set(&b, i, get(&out, 2 * i));
     }
     CHECK(k->is_sorted(&a, count) == was_sorted && k->is_sorted(&b, count));
+    const int64_t values[] = {get(&a, 0), get(&a, count), INT64_MIN, INT64_MAX};
+    uint32_t places[4];
+    k->count_below(places, &b, count, values, 4);
+    for (size_t i = 0; i < 4; i++)
+        CHECK((!places[i] || get(&b, places[i] - 1) < values[i]) &&
+              (places[i] == count || get(&b, places[i]) >= values[i]));
 }
 
 static void test_merge(jb_batch batch) {
@@ -310,9 +399,9 @@ static void test_bloom(jb_batch batch) {
 
 int main(int argc, char **argv) {
     static const char *const names[JB_ISA_COUNT] = {"scalar", "avx2", "avx512", "neon"};
-    static void (*const tests[])(jb_batch) = {test_selecting, test_copying, test_partition,
-                                              test_table,     test_expand,  test_sort,
-                                              test_merge,     test_within,  test_bloom};
+    static void (*const tests[])(jb_batch) = {
+        test_selecting, test_copying, test_partition, test_table,   test_expand, test_sort,
+        test_merge,     test_within,  test_bloom,     test_records, test_words};
     int required = argc - 1;
     for (jb_isa isa = 0; isa < JB_ISA_COUNT; isa++) {
         isa_name = names[isa];

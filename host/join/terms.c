@@ -1,5 +1,6 @@
 #include "join/terms.h"
 
+#include "runtime/basics.h"
 #include "table/evaluate.h"
 
 static jb_condition *place_on_term(jb_terms *terms, const jb_term *term) {
@@ -44,8 +45,8 @@ void jb_place_null_awareness(jb_terms *terms, const jb_query *query) {
                                                  {keys[JB_LEFT], keys[JB_LEFT]}});
 }
 
-void jb_recheck_keys(jb_terms *terms) {
-    for (size_t i = 0; i < terms->keys.count; i++)
+void jb_recheck_keys(jb_terms *terms, size_t proven) {
+    for (size_t i = proven; i < terms->keys.count; i++)
         append(&terms->residual, terms->keys.terms[i]);
 }
 
@@ -69,4 +70,30 @@ jb_cargo jb_cargo_of(const jb_query *query, jb_side side) {
             last = query->columns[i].sources[side], count++;
     const bool payload = count == 1 && !last->valid && last->kind != JB_ROW_NUMBER;
     return (jb_cargo){count > 0, payload ? last : NULL};
+}
+
+static bool is_output(const jb_query *query, const jb_column *column, jb_side side) {
+    for (size_t i = 0; i < query->column_count; i++)
+        if (query->columns[i].sources[side] == column)
+            return true;
+    return false;
+}
+
+size_t jb_fetched_bytes(const jb_query *query, const jb_terms *terms, jb_side side) {
+    enum { USUAL_TEXT_BYTES = 16 };
+    const jb_condition *const conditions[] = {&terms->residual, &terms->where};
+    if (!terms->residual.count && !terms->where.count && jb_cargo_of(query, side).payload)
+        return 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < query->column_count; i++)
+        if (query->columns[i].sources[side])
+            bytes += jb_column_bytes(query->columns[i].sources[side], 1);
+    for (size_t c = 0; c < JB_COUNT(conditions); c++)
+        for (size_t i = 0; i < 2 * conditions[c]->count; i++) {
+            const jb_operand *const operand = &conditions[c]->terms[i / 2].operands[i % 2];
+            if (operand->side == side && !is_output(query, operand->column, side))
+                bytes += jb_column_bytes(operand->column, 1) +
+                         (operand->column->kind == JB_TEXT ? USUAL_TEXT_BYTES : 0);
+        }
+    return bytes;
 }

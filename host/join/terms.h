@@ -19,8 +19,8 @@ void jb_place_terms(jb_terms *terms, const jb_query *query);
 // Restates NOT IN as an anti join, by dropping left rows. This reads the right side's NULL flags.
 void jb_place_null_awareness(jb_terms *terms, const jb_query *query);
 
-// Has the residual check the keys again, for when equal key words do not prove equal keys.
-void jb_recheck_keys(jb_terms *terms);
+// Has the residual check the keys again, but for the first few, which equal key words prove.
+void jb_recheck_keys(jb_terms *terms, size_t proven);
 
 // Whether two comparisons bound the same operand of the build side, as those of a band do, so that
 // a nested loop can test one interval for both.
@@ -41,3 +41,6 @@ typedef struct {
 } jb_cargo;
 
 jb_cargo jb_cargo_of(const jb_query *query, jb_side side);
+
+// About how many bytes of each of a side's rows are read by row number after the strategy.
+size_t jb_fetched_bytes(const jb_query *query, const jb_terms *terms, jb_side side);

@@ -1,7 +1,7 @@
 #include "plan/choose.h"
 
 #include "join/cpu/cpu.h"
-#include "table/keys.h"
+#include "join/keys.h"
 
 enum {
     // A table of 32 bytes a key, in this share of L3, is probed faster than a side is partitioned.

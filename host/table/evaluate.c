@@ -5,16 +5,18 @@
 #include "kernels/common/compare.h"
 #include "runtime/basics.h"
 
-// Runs `statement` for each i of the batch with `row` set, in a loop of its own for consecutive
-// rows, which the compiler can vectorise.
-#define LOAD_ROWS(rows, count, statement)                                                          \
+// Loads the batch's values of a column, in a loop of its own for consecutive rows, which the
+// compiler can vectorise.
+#define LOAD_ROWS(out, type, values, rows, count)                                                  \
     do {                                                                                           \
+        const char *const from = (const char *)(values);                                           \
+        const size_t stride = (rows).stride ? (rows).stride : sizeof(type);                        \
         if ((rows).list)                                                                           \
-            for (size_t i = 0, row; i < (count) && (row = (rows).list[i], true); i++)              \
-                (statement);                                                                       \
+            for (size_t i = 0; i < (count); i++)                                                   \
+                (out)[i] = *(const type *)(from + (rows).list[i] * stride);                        \
         else                                                                                       \
-            for (size_t i = 0, row = (rows).first; i < (count); i++, row++)                        \
-                (statement);                                                                       \
+            for (size_t i = 0; i < (count); i++)                                                   \
+                (out)[i] = ((const type *)from)[(rows).first + i];                                 \
     } while (0)
 
 void jb_load_operand(jb_operand_batch *batch, const jb_term *term, size_t operand, jb_row_set rows,
@@ -26,21 +28,18 @@ void jb_load_operand(jb_operand_batch *batch, const jb_term *term, size_t operan
     if (term->operands[operand].side == JB_CONSTANT)
         rows = (jb_row_set){.list = first_row};
 
-    const uint8_t *const flags = column->valid;
-    if (flags && !rows.padding)
-        LOAD_ROWS(rows, count, valid[i] = flags[row]);
+    if (column->valid && !rows.padding)
+        LOAD_ROWS(valid, uint8_t, column->valid, rows, count);
     else
         memset(valid, !rows.padding, count);
 
-    const int32_t *const narrow = column->values;
-    const int64_t *const wide = column->values;
     // Numbers meet text only where one of the two is all NULL.
     if (rows.padding || (term->domain == JB_TEXT && column->kind != JB_TEXT))
         memset(words, 0, count * sizeof *words);
     else if (column->kind == JB_INT32)
-        LOAD_ROWS(rows, count, words[i] = narrow[row]);
+        LOAD_ROWS(words, int32_t, column->values, rows, count);
     else
-        LOAD_ROWS(rows, count, words[i] = wide[row]);
+        LOAD_ROWS(words, int64_t, column->values, rows, count);
 
     if (term->domain != JB_REAL)
         return;
@@ -62,9 +61,6 @@ static void order_texts(uint8_t *orders, const jb_term *term, const jb_operand_b
     memset(orders, JB_SAME, count);
     if (!columns[0]->heap || !columns[1]->heap)
         return; // numbers, which meet text only where one of the two is all NULL
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(jb_text_of(columns[side], operands[side].words[i]).bytes);
     for (size_t i = 0; i < count; i++) {
         if (!(operands[0].valid[i] & operands[1].valid[i]))
             continue;
@@ -101,8 +97,8 @@ int jb_accepted_by(jb_operator op) {
     return accepted[op];
 }
 
-static void evaluate_term(const jb_term *term, const jb_row_set rows[2], size_t count,
-                          uint8_t *restrict holds) {
+void jb_evaluate_term(const jb_term *term, const jb_row_set rows[2], size_t count,
+                      uint8_t *restrict holds) {
     jb_operand_batch operands[2];
     uint8_t orders[JB_EVALUATED_ROWS];
     for (size_t i = 0; i < 2; i++)
@@ -119,5 +115,5 @@ static void evaluate_term(const jb_term *term, const jb_row_set rows[2], size_t 
 void jb_evaluate(const jb_condition *condition, const jb_row_set rows[2], size_t count,
                  uint8_t *holds) {
     for (size_t i = 0; i < condition->count; i++)
-        evaluate_term(&condition->terms[i], rows, count, holds);
+        jb_evaluate_term(&condition->terms[i], rows, count, holds);
 }

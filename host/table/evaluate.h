@@ -9,7 +9,8 @@ enum { JB_EVALUATED_ROWS = 256 };
 typedef struct {
     const uint32_t *list;
     size_t first;
-    bool padding; // the side has no row, and all its columns are NULL
+    size_t stride; // bytes between listed rows, when the columns are fields of records
+    bool padding;  // the side has no row, and all its columns are NULL
 } jb_row_set;
 
 // An operand's values as words. An integer is itself, without its offset (see jb_term_shift). A
@@ -31,6 +32,7 @@ static inline __int128 jb_term_shift(const jb_term *term) {
 // The operator as a set of the orders in kernels/common/compare.h.
 int jb_accepted_by(jb_operator op);
 
-// Clears `holds` for the rows in which the condition is false or NULL.
+// Clears `holds` for the rows in which the term or the condition is false or NULL.
+void jb_evaluate_term(const jb_term *term, const jb_row_set rows[2], size_t count, uint8_t *holds);
 void jb_evaluate(const jb_condition *condition, const jb_row_set rows[2], size_t count,
                  uint8_t *holds);

@@ -16,9 +16,9 @@ static inline int jb_order(int64_t a, int64_t b) {
 
 // Adds the 128-bit number high:low to a word. `*beyond` is 0 if the sum is a word too, and else has
 // the sign of the sum.
-static inline int64_t jb_add_wide(int64_t word, int64_t high, uint64_t low, int64_t *beyond) {
-    const uint64_t sum = (uint64_t)word + low;
-    *beyond = high - (word < 0) + (sum < low) + (int64_t)(sum >> 63);
+static inline int64_t jb_add_wide(int64_t value, int64_t high, uint64_t low, int64_t *beyond) {
+    const uint64_t sum = (uint64_t)value + low;
+    *beyond = high - (value < 0) + (sum < low) + (int64_t)(sum >> 63);
     return (int64_t)sum;
 }
 

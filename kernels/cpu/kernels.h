@@ -45,18 +45,59 @@ typedef struct {
 // How much of a jb_found is needed. Each level includes those before it.
 typedef enum { JB_FIND_HITS, JB_FIND_VALUES, JB_FIND_SLOTS } jb_find;
 
-// ---- hash tables (table.h)
+// Starts as JB_NO_RANGE.
+typedef struct {
+    int64_t low, high;
+} jb_range;
+
+#define JB_NO_RANGE ((jb_range){INT64_MAX, INT64_MIN})
+
+static inline jb_range jb_range_union(jb_range a, jb_range b) {
+    return (jb_range){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+}
+
+// A part of a key becomes its distance from `low`, or `cap` if that is less, shifted left.
+typedef struct {
+    int64_t low;
+    uint64_t cap;
+    int shift;
+} jb_packing;
+
+// ---- hash tables (table.h, direct.h)
 
 enum { JB_BUCKET_KEY_BYTES = 32, JB_BUCKET_GROUP = 64, JB_BUCKET_OVERFLOWED = 16 };
 
+// A direct table has a bucket of one slot for each key from `low` on, and room for one more. Its
+// `fill` is a bitmap, in 32-bit words.
 typedef struct {
     void *buckets;
     uint8_t *fill;         // for each bucket: its keys, plus JB_BUCKET_OVERFLOWED if any went on
-    uint32_t bucket_count; // a multiple of JB_BUCKET_GROUP, and at least two groups
+    uint32_t bucket_count; // if hashed, a multiple of JB_BUCKET_GROUP, and at least two groups
     uint32_t seed;
     bool has_values; // a table without them answers JB_FIND_HITS only; one with them, the others
     bool prefetch;   // set when the table does not stay in L2
+    bool direct;
+    bool full; // every slot of a direct table is taken
+    int64_t low;
 } jb_hash_table;
+
+// Ranges of buckets start at a multiple of JB_BUCKET_GROUP.
+typedef struct {
+    void (*clear)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
+    // Stores the keys not yet there, each with one of its carried words, and returns how many.
+    // SIZE_MAX means that a group of buckets filled up: start again with a larger table.
+    size_t (*insert)(const jb_hash_table *table, const jb_batch *batch);
+    void (*find)(const jb_hash_table *table, const jb_batch *batch, jb_find need, jb_found *found);
+    // The values of `count` slots, which start and end on a bucket's boundary.
+    void (*values)(const jb_hash_table *table, size_t first_slot, size_t count, void *out);
+    // Three steps turn a range of buckets' values into offsets of runs. Count every row (with no
+    // `runs`, after zeroing); lay the runs out from `offset`, which returns the longest; place
+    // every row.
+    void (*zero)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
+    size_t (*lay_out)(const jb_hash_table *table, size_t first_bucket, size_t buckets, void *runs,
+                      size_t offset);
+    void (*group)(const jb_hash_table *table, const jb_batch *batch, void *runs);
+} jb_table_kernels;
 
 // ---- partitioning (partition.h)
 
@@ -64,16 +105,20 @@ typedef struct {
     char *next, *end;
 } jb_cursor;
 
-// Keys go to partitions by hash, or with `of_digit` by range: clamped to [low, high], less `low`,
-// shifted right, and looked up there.
+// Keys go to partitions by hash, or by range: clamped to [low, high], less `low`, shifted right,
+// and looked up in `of_digit` if there is one.
 typedef struct {
     uint32_t count;
+    bool by_range;
     int64_t low, high;
     int shift;
     const uint16_t *of_digit;
 } jb_partitioning;
 
-// Points the partition's cursor at fresh room for at least one tuple.
+// Records are copied in whole vectors, which may run this far past one.
+enum { JB_RECORD_OVERRUN = 32 };
+
+// Points the partition's cursor at fresh room for at least one tuple or record.
 typedef void jb_refill_fn(void *context, uint32_t partition);
 
 // ---- sorting and merging (sort.h, merge.h)
@@ -96,10 +141,17 @@ typedef struct {
     // move.h
     size_t (*compress)(void *out, const void *words, const jb_mask *keep, size_t count);
     void (*widen)(void *out, const int32_t *values, size_t count);
-    void (*narrow)(uint32_t *out, const void *words, size_t count);
+    // Also tells whether the words count up by one.
+    bool (*narrow)(uint32_t *out, const void *words, size_t count);
     void (*sequence)(void *out, size_t first, size_t count);
     void (*repeat)(void *out, const void *word, size_t count);
-    void (*gather)(void *out, const void *column, const uint32_t *rows, size_t count);
+    // These two move words from and to rows that lie `stride` bytes apart.
+    void (*gather)(void *out, const void *column, size_t stride, const uint32_t *rows,
+                   size_t count);
+    void (*spread)(void *out, size_t stride, const void *words, size_t count);
+    // The first word of each record, while asking for as many records `ahead`.
+    void (*first_words)(void *out, const char *records, size_t stride, size_t count,
+                        const char *ahead);
     // Copies whole cache lines to an aligned `out`, past the caches. No fence is needed: the
     // atomic operation with which a worker finishes its work drains these stores.
     void (*stream)(void *out, const void *words, size_t count);
@@ -111,23 +163,21 @@ typedef struct {
     // partition.h
     void (*partition)(const jb_partitioning *how, const jb_batch *batch, jb_cursor *cursors,
                       jb_refill_fn *refill, void *context);
+    // The same in two steps, for records of `stride` bytes.
+    void (*claim_places)(const jb_partitioning *how, const jb_batch *batch, size_t stride,
+                         jb_cursor *cursors, jb_refill_fn *refill, void *context, char **places);
+    void (*place_records)(char *const *places, const char *records, size_t stride, size_t count);
 
-    // table.h
-    void (*table_clear)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
-    // Stores the keys not yet there, with their carried words as values, and returns how many.
-    // SIZE_MAX means that a group of buckets filled up: start again with a larger table.
-    size_t (*table_insert)(const jb_hash_table *table, const jb_batch *batch);
-    void (*table_find)(const jb_hash_table *table, const jb_batch *batch, jb_find need,
-                       jb_found *found);
-    // The values of `count` slots, which start and end on a bucket's boundary.
-    void (*table_values)(const jb_hash_table *table, size_t first_slot, size_t count, void *out);
-    // Three steps turn a range of buckets' values into offsets of runs. Count every row (with no
-    // `runs`, after zeroing); lay the runs out from `offset`, which returns the longest; place
-    // every row.
-    void (*table_zero)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
-    size_t (*table_lay_out)(const jb_hash_table *table, size_t first_bucket, size_t buckets,
-                            void *runs, size_t offset);
-    void (*table_group)(const jb_hash_table *table, const jb_batch *batch, void *runs);
+    jb_table_kernels tables[2]; // hashed (table.h), then direct (direct.h)
+
+    // words.h
+    void (*extend_range)(jb_range *range, const void *words, size_t count);
+    void (*pack)(void *words, const void *part, size_t count, const jb_packing *how);
+    // Clears the rows in which `a` does not stand to `b` in one of the orders of common/compare.h.
+    void (*compare)(jb_mask *holds, const void *a, const void *b, size_t count, int accepted);
+    // How many of some sorted words lie below each value.
+    void (*count_below)(uint32_t *places, const void *sorted, size_t sorted_count,
+                        const int64_t *values, size_t count);
 
     // runs.h: pairs each of `*count` words with every word of the run at its offset. Stops after a
     // batch of pairs or before a long run; returns the pairs, and the words done in `*count`.

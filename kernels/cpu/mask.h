@@ -45,12 +45,28 @@ static inline jb_mask jb_mask_of_bytes(const uint8_t *bytes, size_t count, uint8
         uint64_t eight;
         memcpy(&eight, bytes + row, 8);
         // The product moves the low bit of each byte into the top byte.
-        const uint64_t flags = eight / flag & UINT64_C(0x0101010101010101);
+        const uint64_t flags = eight >> __builtin_ctz(flag) & UINT64_C(0x0101010101010101);
         mask.bits[row / 64] |= flags * UINT64_C(0x0102040810204080) >> 56 << row % 64;
     }
     for (; row < count; row++)
         mask.bits[row / 64] |= (uint64_t)((bytes[row] & flag) != 0) << row % 64;
     return mask;
+}
+
+// A byte for each of `count` bits, 1 where the bit is set and else 0.
+static inline void jb_bytes_of_bits(uint8_t *bytes, const void *bits, size_t count) {
+    const uint8_t *const from = bits;
+    size_t row = 0;
+    for (; row + 8 <= count; row += 8) {
+        // Each byte keeps a bit of its own from eight copies, and adding carries that to its top.
+        const uint64_t picked =
+            from[row / 8] * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+        const uint64_t eight =
+            (picked + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & UINT64_C(0x0101010101010101);
+        memcpy(bytes + row, &eight, 8);
+    }
+    for (; row < count; row++)
+        bytes[row] = from[row / 8] >> row % 8 & 1;
 }
 
 // Runs the statement that follows for each set bit, with `row` its number.

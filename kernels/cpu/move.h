@@ -32,9 +32,13 @@ static void widen(void *restrict out, const int32_t *restrict values, size_t cou
         ((word *)out)[i] = values[i];
 }
 
-static void narrow(uint32_t *restrict out, const void *restrict words, size_t count) {
-    for (size_t i = 0; i < count; i++)
+static bool narrow(uint32_t *restrict out, const void *restrict words, size_t count) {
+    uint32_t next = (uint32_t) * (const word *)words, strays = 0;
+    for (size_t i = 0; i < count; i++) {
         out[i] = (uint32_t)((const word *)words)[i];
+        strays |= out[i] ^ next++;
+    }
+    return !strays;
 }
 
 static void sequence(void *out, size_t first, size_t count) {
@@ -49,13 +53,34 @@ static void repeat(void *out, const void *value, size_t count) {
         simd_store((word *)out + i, copies);
 }
 
-// Asking for every line first keeps more misses in flight than the loads alone would.
-static void gather(void *restrict out, const void *column, const uint32_t *rows, size_t count) {
-    const word *const from = column;
+INLINE void gather_by(word *restrict out, const char *from, size_t stride, const uint32_t *rows,
+                      size_t count) {
+    PRAGMA(GCC unroll 8)
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(from + rows[i]);
+        out[i] = *(const word *)(from + rows[i] * stride);
+}
+
+static void gather(void *out, const void *column, size_t stride, const uint32_t *rows,
+                   size_t count) {
+    if (stride == sizeof(word))
+        gather_by(out, column, sizeof(word), rows, count);
+    else
+        gather_by(out, column, stride, rows, count);
+}
+
+static void spread(void *restrict out, size_t stride, const void *restrict words, size_t count) {
+    PRAGMA(GCC unroll 8)
     for (size_t i = 0; i < count; i++)
-        ((word *)out)[i] = from[rows[i]];
+        *(word *)((char *)out + i * stride) = ((const word *)words)[i];
+}
+
+static void first_words(void *restrict out, const char *records, size_t stride, size_t count,
+                        const char *ahead) {
+    PRAGMA(GCC unroll 4)
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(ahead + i * stride);
+        ((word *)out)[i] = *(const word *)(records + i * stride);
+    }
 }
 
 static void stream(void *out, const void *words, size_t count) {

@@ -15,16 +15,24 @@ INLINE void range_batch(uint32_t *restrict out, const jb_batch *batch, const jb_
         const word clamped = keys[i] < low ? low : keys[i] > high ? high : keys[i];
         out[i] = (uint32_t)(((uword)clamped - (uword)low) >> how->shift);
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; how->of_digit && i < count; i++)
         out[i] = how->of_digit[out[i]];
 }
 
-INLINE char *claim(jb_cursor *cursors, size_t target, jb_refill_fn *refill, void *context) {
+INLINE void choose_targets(uint32_t *targets, const jb_batch *batch, const jb_partitioning *how) {
+    if (how->by_range)
+        range_batch(targets, batch, how);
+    else
+        hash_batch(targets, batch, JB_PARTITION_SEED, how->count);
+}
+
+INLINE char *claim(jb_cursor *cursors, size_t target, size_t bytes, jb_refill_fn *refill,
+                   void *context) {
     jb_cursor *const cursor = &cursors[target];
     if (__builtin_expect(cursor->next == cursor->end, 0))
         refill(context, (uint32_t)target);
     char *const place = cursor->next;
-    cursor->next = place + sizeof(tuple);
+    cursor->next = place + bytes;
     return place;
 }
 
@@ -39,10 +47,7 @@ static void partition(const jb_partitioning *how, const jb_batch *batch, jb_curs
     _Alignas(64) uint32_t targets[JB_BATCH];
     const word *const keys = batch->keys, *const carried = batch->carried;
     const size_t count = batch->count;
-    if (how->of_digit)
-        range_batch(targets, batch, how);
-    else
-        hash_batch(targets, batch, JB_PARTITION_SEED, how->count);
+    choose_targets(targets, batch, how);
     size_t row = 0;
     for (; row + INDEX_GROUP <= count; row += INDEX_GROUP) {
         size_t group[INDEX_GROUP];
@@ -51,11 +56,43 @@ static void partition(const jb_partitioning *how, const jb_batch *batch, jb_curs
         prefetch_ahead(batch->ahead, row);
         UNROLLED
         for (size_t i = 0; i < INDEX_GROUP; i++)
-            places[i] = claim(cursors, group[i], refill, context);
+            places[i] = claim(cursors, group[i], sizeof(tuple), refill, context);
         UNROLLED
         for (size_t i = 0; i < INDEX_GROUP; i++)
             place_tuple(places[i], keys[row + i], carried[row + i]);
     }
     for (; row < count; row++)
-        place_tuple(claim(cursors, targets[row], refill, context), keys[row], carried[row]);
+        place_tuple(claim(cursors, targets[row], sizeof(tuple), refill, context), keys[row],
+                    carried[row]);
+}
+
+static void claim_places(const jb_partitioning *how, const jb_batch *batch, size_t stride,
+                         jb_cursor *cursors, jb_refill_fn *refill, void *context, char **places) {
+    _Alignas(64) uint32_t targets[JB_BATCH];
+    const size_t count = batch->count;
+    choose_targets(targets, batch, how);
+    FOR_EACH_INDEX(i, target, targets, count,
+                   places[i] = claim(cursors, target, stride, refill, context));
+}
+
+INLINE void place_by(char *const *places, const char *records, size_t stride, size_t copied,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++, records += stride) {
+        char *const place = places[i];
+        for (size_t byte = 0; byte < copied; byte += JB_RECORD_OVERRUN) {
+            memcpy(place + byte, records + byte, JB_RECORD_OVERRUN);
+            if (byte % 64 == 0)
+                __builtin_prefetch(place + copied + 64 + byte, 1);
+        }
+    }
+}
+
+// What runs past a record is overwritten by its partition's next one.
+static void place_records(char *const *places, const char *records, size_t stride, size_t count) {
+    if (stride <= JB_RECORD_OVERRUN)
+        place_by(places, records, stride, JB_RECORD_OVERRUN, count);
+    else if (stride <= 2 * JB_RECORD_OVERRUN)
+        place_by(places, records, stride, 2 * JB_RECORD_OVERRUN, count);
+    else
+        place_by(places, records, stride, stride, count);
 }

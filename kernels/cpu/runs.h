@@ -8,6 +8,27 @@
 // Runs that are fetched ahead of the one being copied.
 enum { PREFETCH_RUNS = 16 };
 
+// Turns a slot's count of rows into the offset of an empty run, and returns the next run's.
+INLINE size_t start_run(uword *value, void *runs, size_t offset, size_t *longest) {
+    const size_t length = *value;
+    *longest = length > *longest ? length : *longest;
+    *value = (uword)offset;
+    ((uword *)runs)[offset] = 0;
+    return offset + 1 + length;
+}
+
+// Appends each row's carried word to the run at the offset that it found.
+INLINE void add_to_runs(void *runs, const jb_found *found, const jb_batch *batch) {
+    _Alignas(64) uint32_t places[JB_BATCH];
+    const word *const carried = batch->carried;
+    const size_t count = batch->count;
+    for (size_t i = 0; i < count; i++)
+        places[i] = (uint32_t)((const uword *)found->values.words)[i];
+    FOR_EACH_INDEX(i, start, places, count,
+                   places[i] = (uint32_t)(start + ++((uword *)runs)[start]));
+    FOR_EACH_INDEX(i, place, places, count, ((word *)runs)[place] = carried[i]);
+}
+
 static size_t expand(void *out_words, void *out_run, const void *words, const void *offsets,
                      size_t *count, const void *runs) {
     const uword *const starts = offsets;

@@ -7,7 +7,7 @@
 // is never looked for there.
 #pragma once
 
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/runs.h"
 
 // Rows between a bucket's prefetch and its use: about one DRAM latency of probing.
 enum { PREFETCH_ROWS = 48 };
@@ -228,13 +228,8 @@ static size_t table_lay_out(const jb_hash_table *table, size_t first_bucket, siz
     size_t longest = 0;
     for (size_t bucket = first_bucket; bucket < first_bucket + buckets; bucket++) {
         uword *const values = (uword *)value_at(table, bucket * BUCKET_SLOTS);
-        for (size_t slot = 0; slot < BUCKET_SLOTS && values[slot]; slot++) {
-            const size_t length = values[slot];
-            longest = length > longest ? length : longest;
-            values[slot] = (uword)offset;
-            ((uword *)runs)[offset] = 0;
-            offset += 1 + length;
-        }
+        for (size_t slot = 0; slot < BUCKET_SLOTS && values[slot]; slot++)
+            offset = start_run(&values[slot], runs, offset, &longest);
     }
     return longest;
 }
@@ -242,15 +237,8 @@ static size_t table_lay_out(const jb_hash_table *table, size_t first_bucket, siz
 static void table_group(const jb_hash_table *table, const jb_batch *batch, void *runs) {
     jb_found found;
     table_find(table, batch, runs ? JB_FIND_VALUES : JB_FIND_SLOTS, &found);
-    const size_t count = batch->count;
-    if (!runs) {
-        for (size_t i = 0; i < count; i++)
-            ++*value_at(table, found.slots[i]);
-        return;
-    }
-    uword *const places = (uword *)found.values.words;
-    for (size_t i = 0; i < count; i++)
-        places[i] += ++((uword *)runs)[places[i]];
-    for (size_t i = 0; i < count; i++)
-        ((word *)runs)[places[i]] = ((const word *)batch->carried)[i];
+    if (runs)
+        add_to_runs(runs, &found, batch);
+    else
+        FOR_EACH_INDEX(i, slot, found.slots, batch->count, ++*value_at(table, slot));
 }

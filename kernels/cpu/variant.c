@@ -1,5 +1,6 @@
 // All kernels for one ISA and width. The build compiles this file once for each, and defines
 // JB_VARIANT (the name below), JB_ISA_HEADER, JB_VECTOR_BYTES and JB_WIDTH.
+#include "kernels/cpu/direct.h"
 #include "kernels/cpu/filter.h"
 #include "kernels/cpu/loop.h"
 #include "kernels/cpu/merge.h"
@@ -8,6 +9,7 @@
 #include "kernels/cpu/runs.h"
 #include "kernels/cpu/sort.h"
 #include "kernels/cpu/table.h"
+#include "kernels/cpu/words.h"
 
 const jb_kernels JB_VARIANT = {
     .width = sizeof(word),
@@ -17,18 +19,23 @@ const jb_kernels JB_VARIANT = {
     .sequence = sequence,
     .repeat = repeat,
     .gather = gather,
+    .spread = spread,
+    .first_words = first_words,
     .stream = stream,
     .sum = sum,
     .zip = zip,
     .unzip = unzip,
     .partition = partition,
-    .table_clear = table_clear,
-    .table_insert = table_insert,
-    .table_find = table_find,
-    .table_values = table_values,
-    .table_zero = table_zero,
-    .table_lay_out = table_lay_out,
-    .table_group = table_group,
+    .claim_places = claim_places,
+    .place_records = place_records,
+    .tables = {{table_clear, table_insert, table_find, table_values, table_zero, table_lay_out,
+                table_group},
+               {direct_clear, direct_insert, direct_find, direct_values, direct_zero,
+                direct_lay_out, direct_group}},
+    .extend_range = extend_range,
+    .pack = pack,
+    .compare = compare,
+    .count_below = count_below,
     .expand = expand,
     .is_sorted = is_sorted,
     .sort = sort,

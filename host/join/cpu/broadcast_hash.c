@@ -4,8 +4,7 @@
 
 void jb_broadcast_hash(jb_job *job) {
     jb_pairing all = {.probe = jb_whole(&job->inputs[job->probe])};
-    const jb_piece build = jb_whole(&job->inputs[job->build]);
-    if (!jb_hash_index_parallel(job, build, jb_index_need(job), &all.index))
+    if (!jb_hash_index_parallel(job, false, jb_index_need(job), &all.index))
         return;
     jb_end_phase(job->profile, JB_PHASE_BUILD);
     jb_probe_shared(job, &all, 1, jb_hash_probe);

@@ -40,7 +40,7 @@ static bool run(jb_job *job) {
     const jb_method *const method = job->method;
     if (job->query->tables[JB_LEFT]->rows + job->query->tables[JB_RIGHT]->rows > JB_MORSEL_ROWS)
         jb_pool_wake(job->pool);
-    JB_TRY(start_workers(job) && jb_prepare(job, jb_strategies[method->strategy].needs_key));
+    JB_TRY(start_workers(job) && jb_prepare(job));
     jb_end_phase(job->profile, JB_PHASE_PREPARE);
     if (method->filter != JB_FILTER_NONE)
         JB_TRY(job->inputs[job->probe].filter = jb_make_filter(job, method->filter));
@@ -61,6 +61,7 @@ bool jb_cpu_join(const jb_query *query, const jb_method *method, jb_pool *pool, 
         .emits = jb_types[query->type].emits,
         .narrow = jb_kernels_for(isa, 4),
         .wide = jb_kernels_for(isa, 8),
+        .isa = isa,
         .pool = pool,
         .threads = jb_pool_threads(pool),
         .result = result,
@@ -68,7 +69,7 @@ bool jb_cpu_join(const jb_query *query, const jb_method *method, jb_pool *pool, 
         .error = error,
     };
     const bool joined = run(&job);
-    profile->working_bytes = job.arena.bytes;
+    profile->working_bytes = job.arena.bytes - job.untouched_bytes;
     jb_arena_release(&job.arena);
     jb_end_phase(profile, JB_PHASE_FINISH);
     return joined;

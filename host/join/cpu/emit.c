@@ -1,14 +1,23 @@
 #include "join/cpu/emit.h"
 
+#include "join/cpu/select.h"
 #include "kernels/cpu/mask.h"
 
-static void mark_rows(const jb_job *job, uint8_t *marks, const void *words, size_t count) {
+static void mark_rows(const jb_job *job, jb_side side, const void *words, size_t count) {
+    uint8_t *const marks = job->row_marks[side];
+    uint32_t rows[JB_BATCH], fresh[JB_BATCH];
+    job->kernels->narrow(rows, words, count);
     // Looking first keeps a line that other threads read from being taken from them.
-    for (size_t i = 0; i < count; i++) {
-        const size_t row = jb_number_at(job, words, i);
-        if (!jb_is_matched(marks, row))
-            __atomic_store_n(&marks[row], JB_MARK_MATCHED, __ATOMIC_RELAXED);
+    if (side == job->build) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            fresh[i] = !jb_is_matched(marks, rows[i]);
+        for (size_t i = 0; i < count; kept += fresh[i++])
+            rows[kept] = rows[i];
+        count = kept;
     }
+    for (size_t i = 0; i < count; i++)
+        __atomic_store_n(&marks[rows[i]], JB_MARK_MATCHED, __ATOMIC_RELAXED);
 }
 
 void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size_t count) {
@@ -17,10 +26,10 @@ void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size
                            job->probe == JB_LEFT ? build : probe};
     jb_words room[2];
     if (job->terms.residual.count)
-        count = jb_select_rows(job, &job->terms.residual, words, count, room);
+        count = jb_keep_rows(job, &job->terms.residual, words, count, room);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         if (job->row_marks[side])
-            mark_rows(job, job->row_marks[side], words[side], count);
+            mark_rows(job, side, words[side], count);
     if (job->emits.pairs)
         jb_sink_put(worker, words, count);
 }
@@ -75,6 +84,6 @@ static void sweep_morsel(void *context, size_t begin, size_t end, size_t worker)
 void jb_emit_marked_rows(jb_job *job) {
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         if (job->row_marks[side])
-            jb_parallel(job->pool, job->inputs[side].rows, JB_MORSEL_ROWS, sweep_morsel,
+            jb_parallel(job->pool, job->marked_rows[side], JB_MORSEL_ROWS, sweep_morsel,
                         &(sweep){job, side});
 }

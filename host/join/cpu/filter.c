@@ -67,7 +67,7 @@ const jb_runtime_filter *jb_make_filter(jb_job *job, jb_filter kind) {
     const bool made =
         filter &&
         (kind == JB_FILTER_BLOOM ? make_bloom(job, filter, keys)
-                                 : jb_hash_index_parallel(job, keys, JB_FIND_HITS, &filter->set));
+                                 : jb_hash_index_parallel(job, true, JB_FIND_HITS, &filter->set));
     jb_end_phase(job->profile, JB_PHASE_FILTER);
     return made ? filter : NULL;
 }
@@ -77,6 +77,6 @@ jb_mask jb_apply_filter(const jb_job *job, const jb_runtime_filter *filter, cons
     if (filter->blocks)
         job->kernels->bloom_test(filter->blocks, filter->block_count, batch, &found.hits);
     else
-        job->kernels->table_find(&filter->set.table, batch, JB_FIND_HITS, &found);
+        jb_hash_find(job, &filter->set, batch, JB_FIND_HITS, &found);
     return found.hits;
 }

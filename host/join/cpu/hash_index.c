@@ -6,49 +6,61 @@
 
 #include "join/cpu/partition.h"
 #include "kernels/common/hash.h"
+#include "kernels/cpu/mask.h"
 
-// Slots for each key. With half of them filled, 4% of keys overflow a bucket of four.
-enum { SLOTS_PER_KEY = 2 };
+// Up to this many regions, the whole table is built sooner than its rows are partitioned.
+enum { MOST_SERIAL_REGIONS = 8 };
+
+static const jb_table_kernels *kernels_of(const jb_job *job, const jb_index *index) {
+    return &job->kernels->tables[index->table.direct];
+}
 
 static size_t bucket_slots(const jb_job *job) {
     return JB_BUCKET_KEY_BYTES / job->kernels->width;
 }
 
-static size_t bucket_bytes(jb_find need) {
-    return need == JB_FIND_HITS ? JB_BUCKET_KEY_BYTES : 2 * JB_BUCKET_KEY_BYTES;
-}
-
 static size_t buckets_for(const jb_job *job, size_t keys) {
-    return jb_round_up(keys * SLOTS_PER_KEY / bucket_slots(job) + 1, JB_BUCKET_GROUP);
+    return jb_round_up(keys * JB_SLOTS_PER_KEY / bucket_slots(job) + 1, JB_BUCKET_GROUP);
 }
 
-size_t jb_hash_table_bytes(const jb_job *job, size_t keys, jb_find need) {
-    return buckets_for(job, keys) * bucket_bytes(need);
+jb_partitioning jb_table_partitioning(const jb_job *job, jb_span span, jb_find need,
+                                      size_t row_bytes) {
+    const size_t rows = job->inputs[job->build].rows, width = job->kernels->width;
+    const size_t bytes =
+        span.slots ? jb_direct_bytes(span.slots, width, need) : jb_hashed_bytes(rows, width, need);
+    const size_t count = jb_partition_count(job, bytes + rows * row_bytes, jb_l2_bytes(job) / 2);
+    return span.slots ? jb_split_span(span, count) : (jb_partitioning){.count = (uint32_t)count};
 }
 
-static bool allocate_table(jb_job *job, jb_index *index, size_t buckets, uint32_t seed,
-                           jb_find need) {
-    buckets = jb_max(buckets, (size_t)2 * JB_BUCKET_GROUP);
-    const size_t bytes = buckets * bucket_bytes(need);
-    index->slots = buckets * bucket_slots(job);
+// A direct table for the span if it has slots, and else a hash table of so many buckets.
+static bool allocate_table(jb_job *job, jb_index *index, jb_span span, size_t buckets,
+                           uint32_t seed, jb_find need) {
+    const bool direct = span.slots, has_values = need != JB_FIND_HITS;
+    buckets = direct ? span.slots : jb_max(buckets, (size_t)2 * JB_BUCKET_GROUP);
+    const size_t bytes = direct ? has_values * (buckets + 1) * job->kernels->width
+                                : (1 + has_values) * buckets * JB_BUCKET_KEY_BYTES;
+    index->slots = direct ? buckets : buckets * bucket_slots(job);
     if (index->slots > UINT32_MAX)
         return JB_FAIL(job->error, "too many keys for one hash table; use --strategy shuffle-hash");
     index->runs = NULL;
     index->longest_run = 1;
     index->table = (jb_hash_table){
         .buckets = jb_reserve(&job->arena, &index->storage.keys, bytes, job->error),
-        .fill = jb_reserve(&job->arena, &index->storage.values, buckets, job->error),
+        .fill = jb_reserve(&job->arena, &index->storage.values, direct ? buckets / 8 + 4 : buckets,
+                           job->error),
         .bucket_count = (uint32_t)buckets,
         .seed = seed,
-        .has_values = need != JB_FIND_HITS,
+        .has_values = has_values,
         .prefetch = bytes > jb_l2_bytes(job),
+        .direct = direct,
+        .low = span.low,
     };
     if (need == JB_FIND_SLOTS)
         index->marks = jb_reserve(&job->arena, &index->storage.marks, index->slots, job->error);
     return !jb_failed(job->error);
 }
 
-// The rows that hash to a range of buckets.
+// The rows that belong in a range of buckets.
 typedef struct {
     const jb_index *index;
     jb_piece rows;
@@ -62,7 +74,7 @@ static void insert_batch(jb_worker *worker, const jb_batch *batch, void *context
     region *const r = context;
     if (r->keys == SIZE_MAX)
         return;
-    const size_t stored = worker->job->kernels->table_insert(&r->index->table, batch);
+    const size_t stored = kernels_of(worker->job, r->index)->insert(&r->index->table, batch);
     r->keys = stored == SIZE_MAX ? SIZE_MAX : r->keys + stored;
     r->rows_seen += batch->count;
 }
@@ -71,6 +83,11 @@ static void mark_filled_slots(const jb_job *job, const region *r) {
     static const uint8_t ramp[16] = {[0] = JB_MARK_UNMATCHED, JB_MARK_UNMATCHED, JB_MARK_UNMATCHED,
                                      JB_MARK_UNMATCHED,       JB_MARK_UNMATCHED, JB_MARK_UNMATCHED,
                                      JB_MARK_UNMATCHED,       JB_MARK_UNMATCHED};
+    if (r->index->table.direct) {
+        jb_bytes_of_bits(r->index->marks + r->first_bucket,
+                         r->index->table.fill + r->first_bucket / 8, r->buckets);
+        return;
+    }
     const uint8_t *const fill = r->index->table.fill + r->first_bucket;
     const size_t slots = bucket_slots(job), buckets = r->buckets;
     uint8_t *const marks = r->index->marks + r->first_bucket * slots;
@@ -84,7 +101,7 @@ static void mark_filled_slots(const jb_job *job, const region *r) {
 }
 
 static void fill_region(jb_worker *worker, region *r) {
-    worker->job->kernels->table_clear(&r->index->table, r->first_bucket, r->buckets);
+    kernels_of(worker->job, r->index)->clear(&r->index->table, r->first_bucket, r->buckets);
     jb_read(worker, r->rows, insert_batch, r);
     r->rows = jb_quietly(r->rows);
     if (r->index->marks)
@@ -93,54 +110,55 @@ static void fill_region(jb_worker *worker, region *r) {
 
 static void group_batch(jb_worker *worker, const jb_batch *batch, void *context) {
     const region *const r = context;
-    worker->job->kernels->table_group(&r->index->table, batch, r->runs);
+    kernels_of(worker->job, r->index)->group(&r->index->table, batch, r->runs);
 }
 
 static void group_region(jb_worker *worker, region *r) {
-    const jb_kernels *const kernels = worker->job->kernels;
+    const jb_table_kernels *const kernels = kernels_of(worker->job, r->index);
     const jb_hash_table *const table = &r->index->table;
-    kernels->table_zero(table, r->first_bucket, r->buckets);
+    kernels->zero(table, r->first_bucket, r->buckets);
     jb_read(worker, r->rows, group_batch, r);
     r->runs = r->index->runs;
-    r->longest_run =
-        kernels->table_lay_out(table, r->first_bucket, r->buckets, r->runs, r->first_run);
+    r->longest_run = kernels->lay_out(table, r->first_bucket, r->buckets, r->runs, r->first_run);
     jb_read(worker, r->rows, group_batch, r);
 }
 
 // Makes room for runs if any key repeats and its rows are needed, and tells whether it did.
 static bool start_runs(jb_job *job, jb_index *index, region *regions, size_t count) {
-    size_t words = 0;
+    size_t words = 0, keys = 0;
     bool repeats = false;
     for (size_t i = 0; i < count; i++) {
         regions[i].first_run = words;
         words += regions[i].keys + regions[i].rows_seen;
+        keys += regions[i].keys;
         repeats |= regions[i].keys < regions[i].rows_seen;
     }
+    index->table.full = keys == index->slots;
     if (repeats && index->table.has_values)
         index->runs = jb_job_reserve(job, &index->storage.runs, words);
     return index->runs;
 }
 
 // Stores the distinct keys, and leaves their number in the region.
-static bool fill_table(jb_worker *worker, region *whole, size_t expected_keys, jb_find need,
-                       jb_index *index) {
+static bool fill_table(jb_worker *worker, region *whole, jb_span span, size_t expected_keys,
+                       jb_find need, jb_index *index) {
     size_t buckets = buckets_for(worker->job, expected_keys);
     // A new seed also parts keys that one hash cannot tell apart.
     for (uint32_t seed = JB_TABLE_SEED;; seed = jb_next_seed(seed), buckets *= 2) {
-        JB_TRY(allocate_table(worker->job, index, buckets, seed, need));
+        JB_TRY(allocate_table(worker->job, index, span, buckets, seed, need));
         *whole =
             (region){.index = index, .rows = whole->rows, .buckets = index->table.bucket_count};
         fill_region(worker, whole);
         // Past three quarters full, misses would walk far.
-        if (whole->keys <= index->slots / 4 * 3)
+        if (span.slots || whole->keys <= index->slots / 4 * 3)
             return true;
     }
 }
 
-bool jb_hash_index(jb_worker *worker, jb_piece rows, size_t expected_keys, jb_find need,
-                   jb_index *index) {
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_span span, size_t expected_keys,
+                   jb_find need, jb_index *index) {
     region whole = {.rows = rows};
-    JB_TRY(fill_table(worker, &whole, expected_keys, need, index));
+    JB_TRY(fill_table(worker, &whole, span, expected_keys, need, index));
     if (start_runs(worker->job, index, &whole, 1)) {
         group_region(worker, &whole);
         index->longest_run = whole.longest_run;
@@ -165,33 +183,37 @@ static void step_regions(void *context, size_t begin, size_t end, size_t worker)
 static bool estimate_region_keys(jb_job *job, const jb_piece *partitions, size_t *keys) {
     jb_index trial = {0};
     region sample = {.rows = partitions[partitions[1].rows < partitions[0].rows]};
-    JB_TRY(fill_table(job->workers, &sample, sample.rows.rows, JB_FIND_HITS, &trial));
+    JB_TRY(fill_table(job->workers, &sample, (jb_span){0}, sample.rows.rows, JB_FIND_HITS, &trial));
     *keys = sample.keys;
     return true;
 }
 
-bool jb_hash_index_parallel(jb_job *job, jb_piece rows, jb_find need, jb_index *index) {
-    const size_t count =
-        jb_partition_count(job, jb_hash_table_bytes(job, rows.rows, need), jb_l2_bytes(job) / 2);
-    // Up to here the whole table is built sooner than its rows are partitioned.
-    enum { MOST_SERIAL_REGIONS = 8 };
+bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index) {
+    jb_piece rows = jb_whole(&job->inputs[job->build]);
+    rows.quiet = quiet;
+    const jb_span span = jb_build_span(job, need);
+    const jb_partitioning how = jb_table_partitioning(job, span, need, 0);
+    const size_t count = how.count;
     if (count <= MOST_SERIAL_REGIONS)
-        return jb_hash_index(job->workers, rows, rows.rows, need, index);
+        return jb_hash_index(job->workers, rows, span, rows.rows, need, index);
 
     const jb_piece *const partitions =
-        jb_partition(job, rows, &(jb_partitioning){.count = (uint32_t)count});
+        quiet ? jb_partition(job, rows, &how) : jb_partition_side(job, job->build, &how, false);
     region *const regions = jb_job_allocate(job, count * sizeof *regions);
-    size_t keys;
-    JB_TRY(partitions && regions && estimate_region_keys(job, partitions, &keys));
-    const size_t buckets = buckets_for(job, keys);
-    JB_TRY(allocate_table(job, index, count * buckets, JB_PARTITION_SEED, need));
+    size_t keys = 0;
+    JB_TRY(partitions && regions && (span.slots || estimate_region_keys(job, partitions, &keys)));
+    const size_t buckets = span.slots ? (size_t)1 << how.shift : buckets_for(job, keys);
+    JB_TRY(allocate_table(job, index, span, count * buckets, JB_PARTITION_SEED, need));
     for (size_t i = 0; i < count; i++)
-        regions[i] = (region){
-            .index = index, .rows = partitions[i], .first_bucket = i * buckets, .buckets = buckets};
+        regions[i] = (region){.index = index,
+                              .rows = partitions[i],
+                              .first_bucket = i * buckets,
+                              .buckets = jb_min(buckets, index->table.bucket_count - i * buckets)};
     jb_parallel(job->pool, count, 1, step_regions, &(region_step){job, regions, fill_region});
     for (size_t i = 0; i < count; i++)
         if (regions[i].keys == SIZE_MAX) // only keys chosen against this hash get here
-            return jb_hash_index(job->workers, jb_quietly(rows), rows.rows, need, index);
+            return jb_hash_index(job->workers, jb_merge_partitions(partitions, count), span,
+                                 rows.rows, need, index);
 
     if (start_runs(job, index, regions, count))
         jb_parallel(job->pool, count, 1, step_regions, &(region_step){job, regions, group_region});
@@ -200,10 +222,15 @@ bool jb_hash_index_parallel(jb_job *job, jb_piece rows, jb_find need, jb_index *
     return !jb_failed(job->error);
 }
 
+void jb_hash_find(const jb_job *job, const jb_index *index, const jb_batch *batch, jb_find need,
+                  jb_found *found) {
+    kernels_of(job, index)->find(&index->table, batch, need, found);
+}
+
 static void probe_batch(jb_worker *worker, const jb_batch *batch, void *context) {
     const jb_index *const index = context;
     jb_found found;
-    worker->job->kernels->table_find(&index->table, batch, jb_index_need(worker->job), &found);
+    jb_hash_find(worker->job, index, batch, jb_index_need(worker->job), &found);
     jb_match(worker, index, batch, &found);
 }
 

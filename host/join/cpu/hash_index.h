@@ -1,16 +1,23 @@
-// Building and probing an index that is a hash table.
+// Building and probing an index that is a hash table, or for dense keys a direct one.
 #pragma once
 
+#include "join/cpu/dense.h"
 #include "join/cpu/index.h"
 
-// The bytes of the table for this many distinct keys.
-size_t jb_hash_table_bytes(const jb_job *job, size_t keys, jb_find need);
+// With half of a hash table's slots filled, 4% of keys overflow a bucket of four.
+enum { JB_SLOTS_PER_KEY = 2 };
 
-// On one thread. The table starts with room for `expected_keys`, and grows if there are more.
-bool jb_hash_index(jb_worker *worker, jb_piece rows, size_t expected_keys, jb_find need,
-                   jb_index *index);
+// Partitions that leave each one's table, and `row_bytes` for each row, in half of L2.
+jb_partitioning jb_table_partitioning(const jb_job *job, jb_span span, jb_find need,
+                                      size_t row_bytes);
 
-// On all threads, from a piece of an input.
-bool jb_hash_index_parallel(jb_job *job, jb_piece rows, jb_find need, jb_index *index);
+// On one thread. A hash table starts with room for `expected_keys`, and grows if there are more.
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_span span, size_t expected_keys,
+                   jb_find need, jb_index *index);
 
+// Of the whole build side, on all threads. A quiet index leaves the side as it is, for another.
+bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index);
+
+void jb_hash_find(const jb_job *job, const jb_index *index, const jb_batch *batch, jb_find need,
+                  jb_found *found);
 void jb_hash_probe(jb_worker *worker, const jb_index *index, jb_piece rows);

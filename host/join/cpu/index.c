@@ -99,7 +99,7 @@ void jb_emit_marked_slots(jb_worker *worker, const jb_index *index, size_t begin
         jb_words all, selected;
         const void *values = &all;
         if (index->table.buckets)
-            job->kernels->table_values(&index->table, first, count, &all);
+            job->kernels->tables[index->table.direct].values(&index->table, first, count, &all);
         else
             values = jb_word_at(job, index->sorted.values, first);
         emit_values(worker, index, NULL, &selected,

@@ -27,7 +27,7 @@ bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
     *tests = (jb_tests){0};
     if (job->terms.keys.count)
         tests->tests[tests->count++].kernels =
-            jb_kernels_of_width(job, job->keys.words[job->build].width);
+            jb_kernels_of_width(job, job->key_words[job->build].width);
     const size_t first_free = tests->count;
     for (size_t i = 0; i < job->loop_terms.count; i++) {
         const jb_term *const term = &job->loop_terms.terms[i];
@@ -58,7 +58,7 @@ static int64_t text_prefix(jb_text text) {
 static void load_words(const jb_job *job, const jb_term *term, jb_side side, const uint32_t *rows,
                        size_t count, jb_operand_batch *batch) {
     if (!term) {
-        const jb_array keys = job->keys.words[side];
+        const jb_array keys = job->key_words[side];
         for (size_t i = 0; i < count; i++)
             batch->words[i] = keys.width == 4 ? ((const int32_t *)keys.values)[rows[i]]
                                               : ((const int64_t *)keys.values)[rows[i]];

@@ -9,19 +9,23 @@
 
 #include "join/cpu/cpu.h"
 #include "join/cpu/sink.h"
-#include "table/keys.h"
+#include "join/keys.h"
 
 // Rows that a worker takes at a time: enough to hide the handing out, few enough to end together.
 enum { JB_MORSEL_ROWS = 1 << 15 };
+
+typedef struct jb_records jb_records;
 
 // One side, as tuples. An array with no values stands for the row numbers.
 typedef struct {
     jb_side side;
     size_t rows;
     jb_array keys, carried;
-    const jb_column *payload; // the column that `carried` is, if any
-    const uint8_t *active;    // 0 for rows that skip the strategy; no array if none does
-    const uint8_t *kept;      // 0 for rows that skip the strategy and the output too
+    const jb_keys *encoding;   // makes the keys a batch at a time, in place of an array of them
+    const jb_records *records; // what its row numbers count, once it has any
+    const jb_column *payload;  // the column that `carried` is, if any
+    const uint8_t *active;     // 0 for rows that skip the strategy; no array if none does
+    const uint8_t *kept;       // 0 for rows that skip the strategy and the output too
     const struct jb_runtime_filter *filter;
 } jb_input;
 
@@ -32,6 +36,7 @@ struct jb_worker {
     _Alignas(JB_CACHE_LINE) jb_job *job;
     size_t pruned_rows;
     double seconds[JB_PHASES]; // spent on other phases' work during the probe phase
+    jb_range key_range;        // of the build keys that it has seen
     jb_buffer scratch[2];      // the strategy's own
     jb_sink sink;
 };
@@ -40,7 +45,9 @@ struct jb_job {
     const jb_query *query;
     const jb_method *method;
     jb_terms terms;
+    jb_output_column *columns; // the query's, with their sources where they now lie
     jb_keys keys;
+    jb_array key_words[2];   // of all the rows, on a side that needs them so
     jb_condition loop_terms; // the comparisons that a nested loop makes in vectors
     jb_side build, probe;
     jb_input inputs[2];
@@ -49,13 +56,16 @@ struct jb_job {
     // row numbers, and the rows of those that pass the residual are marked here.
     jb_emits emits, wanted;
     uint8_t *row_marks[2];
+    size_t marked_rows[2];
 
     const jb_kernels *kernels; // for the width of this join's words
     const jb_kernels *narrow, *wide;
+    jb_isa isa;
     jb_pool *pool;
     size_t threads;
     jb_worker *workers;
     jb_arena arena;
+    size_t untouched_bytes; // of the arena
     jb_result *result;
     jb_profile *profile;
     jb_error *error;
@@ -84,12 +94,17 @@ static inline size_t jb_number_at(const jb_job *job, const void *words, size_t i
                                     : ((const uint64_t *)words)[index];
 }
 
+static inline int64_t jb_key_at(const jb_input *input, size_t row) {
+    return input->keys.width == 4 ? ((const int32_t *)input->keys.values)[row]
+                                  : ((const int64_t *)input->keys.values)[row];
+}
+
 static inline size_t jb_l2_bytes(const jb_job *job) {
     return jb_pool_topology(job->pool)->l2_bytes;
 }
 
 // prepare.c: applies the one-sided terms, encodes the keys and sets up the inputs.
-bool jb_prepare(jb_job *job, bool keyed);
+bool jb_prepare(jb_job *job);
 
 // The strategies.
 void jb_broadcast_hash(jb_job *job);

@@ -1,10 +1,12 @@
 #include <string.h>
 
 #include "join/cpu/intervals.h"
-#include "join/cpu/job.h"
-#include "table/evaluate.h"
+#include "join/cpu/select.h"
+#include "kernels/cpu/mask.h"
 
 typedef struct {
+    const jb_job *job;
+    jb_side side;
     const jb_condition *condition;
     const uint8_t *before;
     uint8_t *flags;
@@ -13,52 +15,65 @@ typedef struct {
 static void narrow_morsel(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const narrowing *const n = context;
-    if (n->before)
-        memcpy(n->flags + begin, n->before + begin, end - begin);
-    else
-        memset(n->flags + begin, 1, end - begin);
-    for (size_t first = begin; first < end; first += JB_EVALUATED_ROWS)
-        jb_evaluate(n->condition, (jb_row_set[]){{.first = first}, {.first = first}},
-                    jb_min(end - first, JB_EVALUATED_ROWS), n->flags + first);
+    for (size_t first = begin; first < end; first += JB_BATCH) {
+        const size_t count = jb_min(end - first, JB_BATCH);
+        jb_mask mask = jb_mask_of_bytes(n->before ? n->before + first : NULL, count, 1);
+        if (n->condition->count) {
+            jb_words rows;
+            const void *words[2] = {0};
+            words[n->side] = &rows;
+            n->job->kernels->sequence(&rows, first, count);
+            const jb_mask holds = jb_test_rows(n->job, n->condition, words, count);
+            jb_mask_and(&mask, &holds);
+        }
+        jb_bytes_of_bits(n->flags + first, &mask, count);
+    }
 }
 
-// Replaces `flags` with those of its rows that also satisfy a one-sided condition.
-static bool narrow_rows(jb_job *job, const uint8_t **flags, const jb_condition *condition,
-                        size_t rows) {
-    if (!condition->count)
+// Flags those of the rows flagged before that also satisfy a one-sided condition.
+static uint8_t *narrow_rows(jb_job *job, jb_side side, const uint8_t *before,
+                            const jb_condition *condition) {
+    const size_t rows = job->inputs[side].rows;
+    narrowing n = {job, side, condition, before, jb_job_allocate(job, rows)};
+    if (n.flags)
+        jb_parallel(job->pool, rows, JB_MORSEL_ROWS, narrow_morsel, &n);
+    return n.flags;
+}
+
+static bool prepare_flags(jb_job *job, jb_side side, bool marks_rows) {
+    jb_input *const input = &job->inputs[side];
+    const jb_terms *const terms = &job->terms;
+    if (terms->drops[side].count)
+        JB_TRY(input->kept = narrow_rows(job, side, NULL, &terms->drops[side]));
+    if (terms->filters[side].count)
+        JB_TRY(input->active = narrow_rows(job, side, input->active, &terms->filters[side]));
+    if (!marks_rows || !jb_emits_singles(&job->emits, side))
         return true;
-    narrowing n = {condition, *flags, jb_job_allocate(job, rows)};
-    JB_TRY(n.flags);
-    jb_parallel(job->pool, rows, JB_MORSEL_ROWS, narrow_morsel, &n);
-    *flags = n.flags;
-    return true;
+    _Static_assert(JB_MARK_UNMATCHED == 1, "a kept row's flag is its first mark");
+    job->marked_rows[side] = input->rows;
+    return (job->row_marks[side] = narrow_rows(job, side, input->kept, &(jb_condition){0}));
 }
 
-static bool prepare_input(jb_job *job, jb_side side, bool keyed, bool by_row_number) {
+static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
+    const jb_strategy strategy = job->method->strategy;
     const jb_cargo cargo = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(job->query, side);
     jb_input *const input = &job->inputs[side];
     *input = (jb_input){.side = side,
                         .rows = job->query->tables[side]->rows,
                         .payload = cargo.payload,
                         .active = job->keys.usable[side]};
-    if (keyed)
-        input->keys = job->keys.words[side];
+    // A hash join reads its probe side once, in order.
+    if (side == job->probe && job->keys.layout != JB_KEYS_PLAIN &&
+        (strategy == JB_BROADCAST_HASH || strategy == JB_SHUFFLE_HASH))
+        input->encoding = &job->keys;
+    else if (job->terms.keys.count)
+        JB_TRY(jb_encode_side(&job->keys, side, &job->key_words[side]));
+    if (jb_strategies[strategy].needs_key)
+        input->keys = job->key_words[side];
     if (cargo.payload)
         input->carried = (jb_array){cargo.payload->values, jb_kind_width(cargo.payload->kind)};
     else if (!cargo.anything)
         input->carried = input->keys; // costs no further reading
-    return narrow_rows(job, &input->kept, &job->terms.drops[side], input->rows) &&
-           narrow_rows(job, &input->active, &job->terms.filters[side], input->rows);
-}
-
-static bool prepare_marks(jb_job *job, jb_side side) {
-    const jb_input *const input = &job->inputs[side];
-    if (!jb_emits_singles(&job->emits, side))
-        return true;
-    narrowing copy = {&(jb_condition){0}, input->kept, jb_job_allocate(job, input->rows)};
-    JB_TRY(job->row_marks[side] = copy.flags);
-    _Static_assert(JB_MARK_UNMATCHED == 1, "a kept row's flag is its first mark");
-    jb_parallel(job->pool, input->rows, JB_MORSEL_ROWS, narrow_morsel, &copy);
     return true;
 }
 
@@ -68,31 +83,32 @@ static bool prepare_keys(jb_job *job) {
         return true;
     const jb_table *const *const tables = job->query->tables;
     const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, &job->arena, job->error};
-    JB_TRY(jb_encode_keys(&job->keys, &terms->keys, &scope, job->pool));
-    if (!job->keys.exact)
-        jb_recheck_keys(terms);
+    JB_TRY(jb_plan_keys(&job->keys, &terms->keys, job->build, &scope, job->pool, job->isa));
+    jb_recheck_keys(terms, job->keys.proven);
     return true;
 }
 
-bool jb_prepare(jb_job *job, bool keyed) {
+bool jb_prepare(jb_job *job) {
+    const bool keyed = jb_strategies[job->method->strategy].needs_key;
+    const size_t column_bytes = job->query->column_count * sizeof *job->columns;
     jb_terms *const terms = &job->terms;
+    JB_TRY(job->columns = jb_job_allocate(job, column_bytes));
+    if (column_bytes)
+        memcpy(job->columns, job->query->columns, column_bytes);
     jb_place_terms(terms, job->query);
     jb_place_null_awareness(terms, job->query);
     if (!keyed)
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool singles = jb_emits_any_singles(&job->emits);
-    const bool marks_rows = singles && (terms->residual.count || !keyed);
+    const bool marks_rows = jb_emits_any_singles(&job->emits) && (terms->residual.count || !keyed);
     const bool by_row_number = marks_rows || terms->residual.count || terms->where.count;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;
-    size_t width = 4;
+    size_t width = keyed ? job->keys.width : 4;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
-        JB_TRY(prepare_input(job, side, keyed, by_row_number));
-        JB_TRY(!marks_rows || prepare_marks(job, side));
-        width =
-            jb_max(width, jb_max(job->inputs[side].keys.width, job->inputs[side].carried.width));
+        JB_TRY(prepare_input(job, side, by_row_number));
+        width = jb_max(width, job->inputs[side].carried.width);
     }
     job->kernels = jb_kernels_of_width(job, width);
-    return true;
+    return prepare_flags(job, JB_LEFT, marks_rows) && prepare_flags(job, JB_RIGHT, marks_rows);
 }

@@ -15,11 +15,6 @@ enum {
     CROWDED_PARTITIONS = 8,
 };
 
-static int64_t key_at(const jb_input *input, size_t row) {
-    return input->keys.width == 4 ? ((const int32_t *)input->keys.values)[row]
-                                  : ((const int64_t *)input->keys.values)[row];
-}
-
 static size_t digit_of(const jb_partitioning *how, int64_t key) {
     const int64_t clamped = key < how->low ? how->low : key > how->high ? how->high : key;
     return ((uint64_t)clamped - (uint64_t)how->low) >> how->shift;
@@ -35,7 +30,7 @@ static size_t take_sample(jb_job *job, sample *samples, size_t most) {
     size_t count = 0;
     for (const jb_input *input = job->inputs; input < job->inputs + 2; input++)
         for (size_t row = 0; row < input->rows; row += step) {
-            samples[count].key = key_at(input, row);
+            samples[count].key = jb_key_at(input, row);
             count += !input->active || input->active[row];
         }
     uint32_t counters[JB_SORT_COUNTERS];
@@ -102,7 +97,7 @@ static jb_piece *split_sorted(jb_job *job, const jb_input *input, const jb_parti
         size_t low = 0, high = rest.rows;
         while (low < high) {
             const size_t middle = (low + high) / 2;
-            if (how->of_digit[digit_of(how, key_at(input, rest.first + middle))] <= partition)
+            if (how->of_digit[digit_of(how, jb_key_at(input, rest.first + middle))] <= partition)
                 low = middle + 1;
             else
                 high = middle;
@@ -116,7 +111,7 @@ bool jb_partition_by_range(jb_job *job, const jb_piece *partitions[2], size_t *c
     // Sorting a partition needs two copies of it in L2.
     const size_t rows = jb_max(job->inputs[JB_LEFT].rows, job->inputs[JB_RIGHT].rows);
     *count = jb_partition_count(job, rows * 2 * job->kernels->width, jb_l2_bytes(job) / 4);
-    jb_partitioning how = {.count = (uint32_t)*count};
+    jb_partitioning how = {.count = (uint32_t)*count, .by_range = true};
     bool crowded = false, unsorted[2];
     JB_TRY(choose_ranges(job, &how, &crowded));
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
@@ -125,11 +120,11 @@ bool jb_partition_by_range(jb_job *job, const jb_piece *partitions[2], size_t *c
         unsorted[side] = check.unsorted;
     }
     if (crowded && (unsorted[JB_LEFT] || unsorted[JB_RIGHT]))
-        how.of_digit = NULL;
+        how.by_range = false;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         const jb_input *const input = &job->inputs[side];
-        JB_TRY(partitions[side] = unsorted[side] || !how.of_digit
-                                      ? jb_partition(job, jb_whole(input), &how)
+        JB_TRY(partitions[side] = unsorted[side] || !how.by_range
+                                      ? jb_partition_side(job, side, &how, true)
                                       : split_sorted(job, input, &how));
     }
     return true;

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "join/cpu/emit.h"
+#include "join/cpu/fetch.h"
 #include "join/cpu/filter.h"
+#include "join/cpu/records.h"
 #include "kernels/cpu/mask.h"
 
 jb_piece jb_take(jb_piece *piece, size_t rows) {
@@ -40,7 +42,10 @@ static jb_batch load_batch(const jb_job *job, const jb_input *input, size_t firs
                            jb_words room[2]) {
     jb_batch batch = {.count = count};
     const jb_array arrays[] = {input->keys, input->carried};
-    batch.keys = load_words(job, input, arrays[0], first, count, &room[0]);
+    if (input->encoding)
+        jb_encode_batch(input->encoding, input->side, first, count, job->kernels->width, &room[0]);
+    batch.keys =
+        input->encoding ? &room[0] : load_words(job, input, arrays[0], first, count, &room[0]);
     batch.carried = load_words(job, input, arrays[1], first, count, &room[1]);
     for (size_t i = 0; i < 2; i++)
         batch.ahead[i] = arrays[i].values
@@ -72,23 +77,43 @@ static jb_mask select_active(jb_worker *worker, const jb_piece *piece, const jb_
     return active;
 }
 
+// Replaces row numbers with the words that those rows carry.
+static const void *fetch_carried(const jb_job *job, const jb_input *input, const void *numbers,
+                                 size_t count, jb_words room[2]) {
+    jb_selection rows;
+    jb_select(&rows, job, input->side, NULL, numbers, count);
+    const void *const words =
+        jb_fetch(job, &rows, input->carried.values, input->carried.width, &room[0]);
+    if (input->carried.width == job->kernels->width)
+        return words;
+    job->kernels->widen(&room[1], words, count);
+    return &room[1];
+}
+
 // Collects the active rows into full batches, so that the strategy's cost follows their number.
 static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *consume,
                              void *context) {
     const jb_job *const job = worker->job;
     const size_t width = job->kernels->width;
     _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[sizeof keys];
+    // Few rows pass a runtime filter, so unless the others are emitted, only theirs are read.
+    jb_input scanned = *rest.input;
+    const bool deferred = scanned.filter && scanned.payload && !job->wanted.unmatched[scanned.side];
+    if (deferred)
+        scanned.carried = (jb_array){0};
     size_t held = 0;
     while (rest.rows) {
         const jb_piece piece = jb_take(&rest, JB_BATCH);
         jb_words room[2];
-        const jb_batch batch = load_batch(job, piece.input, piece.first, piece.rows, room);
+        const jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, room);
         const jb_mask active = select_active(worker, &piece, &batch);
         job->kernels->compress(keys + held * width, batch.keys, &active, batch.count);
         held += job->kernels->compress(carried + held * width, batch.carried, &active, batch.count);
         while (held >= JB_BATCH || (held && !rest.rows)) {
             const size_t count = jb_min(held, JB_BATCH);
-            consume(worker, &(jb_batch){keys, carried, count, {batch.ahead[0], batch.ahead[1]}},
+            const void *const words =
+                deferred ? fetch_carried(job, piece.input, carried, count, room) : carried;
+            consume(worker, &(jb_batch){keys, words, count, {batch.ahead[0], batch.ahead[1]}},
                     context);
             held -= count;
             memcpy(keys, keys + count * width, held * width);
@@ -106,34 +131,43 @@ static void read_columns(jb_worker *worker, jb_piece rest, jb_batch_fn *consume,
     }
 }
 
-// `after` is where the tuples that will be read next lie.
-static void read_tuples(jb_worker *worker, const char *tuples, size_t count, const char *after,
-                        jb_batch_fn *consume, void *context) {
+// Reads tuples, or with `records` those. `after` is where the ones that will be read next lie.
+static void read_rows(jb_worker *worker, const jb_records *records, const char *rows, size_t count,
+                      const char *after, jb_batch_fn *consume, void *context) {
     const jb_kernels *const kernels = worker->job->kernels;
-    const size_t batch_bytes = JB_BATCH * (2 * kernels->width);
-    for (size_t done = 0; done < count; done += JB_BATCH, tuples += batch_bytes) {
-        const size_t rows = jb_min(count - done, JB_BATCH);
-        const char *const ahead = done + rows < count ? tuples + batch_bytes : after;
+    const size_t stride = records ? records->stride : 2 * kernels->width;
+    for (size_t done = 0; done < count; done += JB_BATCH, rows += JB_BATCH * stride) {
         jb_words keys, carried;
-        kernels->unzip(&keys, &carried, tuples, rows);
-        consume(worker, &(jb_batch){&keys, &carried, rows, {ahead, ahead + rows * kernels->width}},
-                context);
+        jb_batch batch = {
+            &keys, &carried, jb_min(count - done, JB_BATCH), {(char *)&keys, (char *)&keys}};
+        const char *const ahead = done + batch.count < count ? rows + JB_BATCH * stride : after;
+        if (records) {
+            kernels->first_words(&keys, rows, stride, batch.count, ahead);
+            kernels->sequence(&carried, (size_t)(rows - records->base) / stride, batch.count);
+        } else {
+            kernels->unzip(&keys, &carried, rows, batch.count);
+            batch.ahead[0] = ahead;
+            batch.ahead[1] = ahead + batch.count * kernels->width;
+        }
+        consume(worker, &batch, context);
     }
 }
 
 void jb_read_tuples(jb_worker *worker, const void *tuples, size_t count, jb_batch_fn *consume,
                     void *context) {
-    read_tuples(worker, tuples, count, tuples, consume, context);
+    read_rows(worker, NULL, tuples, count, tuples, consume, context);
 }
 
 static void read_blocks(jb_worker *worker, jb_piece rest, jb_batch_fn *consume, void *context) {
+    const size_t stride = rest.records ? rest.records->stride : 2 * worker->job->kernels->width;
     while (rest.rows) {
         const jb_block *const block = rest.block, *const next = block->next ? block->next : block;
         __builtin_prefetch(next);
-        const size_t rows = jb_min(block->count - rest.first, rest.rows);
-        read_tuples(worker, jb_word_at(worker->job, block->tuples, 2 * rest.first), rows,
-                    next->tuples, consume, context);
-        rest = (jb_piece){.block = next, .rows = rest.rows - rows};
+        const size_t count = jb_min(block->count - rest.first, rest.rows);
+        // A block's rows follow its header, which need not be waited for.
+        read_rows(worker, rest.records, block->rows + rest.first * stride, count,
+                  (const char *)(next + 1), consume, context);
+        rest = (jb_piece){.block = next, .records = rest.records, .rows = rest.rows - count};
     }
 }
 

@@ -3,18 +3,19 @@
 
 #include "join/cpu/job.h"
 
-// Partitions are chains of these. The header's line also staggers the blocks across cache sets.
+// Partitions are chains of these.
 typedef struct jb_block {
     const struct jb_block *next;
     size_t count;
-    _Alignas(JB_CACHE_LINE) char tuples[];
+    const char *rows; // tuples or records
 } jb_block;
 
-// Some rows of a side: a range of an input's rows, or with no input, tuples from a chain of blocks.
+// Some rows of a side: a range of an input's rows, or with no input, of a chain of blocks.
 typedef struct {
     const jb_input *input;
     const jb_block *block;
-    size_t first, rows; // `first` counts from the start of the input or of the block
+    const jb_records *records; // if the blocks hold these
+    size_t first, rows;        // `first` counts from the start of the input or of the block
     // Rows that skip the strategy are emitted as unmatched when they are read, so all readings of
     // an input but one must be quiet.
     bool quiet;

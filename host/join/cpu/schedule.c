@@ -64,7 +64,7 @@ void jb_probe_shared(jb_job *job, const jb_pairing *pairings, size_t count, jb_p
 typedef struct {
     jb_job *job;
     const jb_partitioned *partitions;
-    size_t usual_build_rows, fair_probe_rows;
+    size_t fair_probe_rows;
     jb_index *indexes; // one for each worker
     jb_pairing *heavy;
     atomic_size_t heavy_count;
@@ -79,7 +79,7 @@ static void join_partition(partitionwise *p, size_t partition, size_t worker_ind
         (!probe.rows && !job->wanted.unmatched[job->build]) || jb_failed(job->error))
         return;
     const double start = jb_now();
-    if (!p->partitions->make_index(worker, build, p->usual_build_rows, index))
+    if (!p->partitions->make_index(worker, p->partitions, partition, index))
         return;
     worker->seconds[p->partitions->index_phase] += jb_now() - start;
     const size_t work = probe.rows * (index->longest_run < HEAVY_RUN ? 1 : index->longest_run);
@@ -98,11 +98,9 @@ static void join_some(void *context, size_t begin, size_t end, size_t worker) {
 }
 
 void jb_join_partitions(jb_job *job, const jb_partitioned *partitions) {
-    size_t build_rows = 0, probe_rows = 0;
-    for (size_t i = 0; i < partitions->count; i++) {
-        build_rows += partitions->build[i].rows;
+    size_t probe_rows = 0;
+    for (size_t i = 0; i < partitions->count; i++)
         probe_rows += partitions->probe[i].rows;
-    }
     // Partitions of the usual size balance among themselves when there are enough to go round.
     const size_t tasks = partitions->count < 4 * job->threads
                              ? job->threads * TASKS_PER_THREAD
@@ -110,7 +108,6 @@ void jb_join_partitions(jb_job *job, const jb_partitioned *partitions) {
     partitionwise p = {
         .job = job,
         .partitions = partitions,
-        .usual_build_rows = build_rows / jb_max(partitions->count, 1),
         .fair_probe_rows = jb_max(probe_rows / jb_max(tasks, 1), SMALLEST_TASK),
         .indexes = jb_allocate_zeroed(&job->arena, job->threads * sizeof(jb_index), job->error),
         .heavy = jb_job_allocate(job, partitions->count * sizeof(jb_pairing)),

@@ -14,13 +14,14 @@ typedef struct {
 // All threads probe the indexes in morsels, and then emit their marked rows.
 void jb_probe_shared(jb_job *job, const jb_pairing *pairings, size_t count, jb_probe_fn *probe);
 
-typedef struct {
+typedef struct jb_partitioned {
     size_t count;
     const jb_piece *build, *probe;
-    // `usual_rows` is the size of a build partition that holds no hot key.
-    bool (*make_index)(jb_worker *worker, jb_piece rows, size_t usual_rows, jb_index *index);
+    bool (*make_index)(jb_worker *worker, const struct jb_partitioned *all, size_t partition,
+                       jb_index *index);
     jb_probe_fn *probe_index;
     jb_phase index_phase;
+    const jb_partitioning *how; // if `make_index` needs it
 } jb_partitioned;
 
 // Joins each pair of partitions on one thread, in its cache. A pair that would hold that thread up,

@@ -4,23 +4,27 @@
 #include "join/cpu/schedule.h"
 
 // A partition far above the usual size holds a hot key, not more keys.
-static bool make_index(jb_worker *worker, jb_piece rows, size_t usual_rows, jb_index *index) {
-    return jb_hash_index(worker, rows, jb_min(rows.rows, 2 * usual_rows),
-                         jb_index_need(worker->job), index);
+static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t partition,
+                       jb_index *index) {
+    const jb_job *const job = worker->job;
+    const jb_piece rows = all->build[partition];
+    return jb_hash_index(worker, rows, jb_span_of(all->how, partition),
+                         jb_min(rows.rows, 2 * job->inputs[job->build].rows / all->count),
+                         jb_index_need(job), index);
 }
 
 void jb_shuffle_hash(jb_job *job) {
-    const jb_piece build = jb_whole(&job->inputs[job->build]);
-    const size_t table_bytes = jb_hash_table_bytes(job, build.rows, jb_index_need(job));
-    const jb_partitioning how = {
-        .count = (uint32_t)jb_partition_count(job, table_bytes, jb_l2_bytes(job) / 2)};
+    const jb_find need = jb_index_need(job);
+    const jb_partitioning how = jb_table_partitioning(
+        job, jb_build_span(job, need), need, jb_fetched_bytes(job->query, &job->terms, job->build));
     jb_partitioned partitions = {.count = how.count,
+                                 .how = &how,
                                  .make_index = make_index,
                                  .probe_index = jb_hash_probe,
                                  .index_phase = JB_PHASE_BUILD};
-    partitions.build = jb_partition(job, build, &how);
-    partitions.probe = jb_partition(job, jb_whole(&job->inputs[job->probe]), &how);
+    partitions.build = jb_partition_side(job, job->build, &how, true);
+    partitions.probe = partitions.build ? jb_partition_side(job, job->probe, &how, true) : NULL;
     jb_end_phase(job->profile, JB_PHASE_PARTITION);
-    if (partitions.build && partitions.probe)
+    if (partitions.probe)
         jb_join_partitions(job, &partitions);
 }

@@ -2,54 +2,29 @@
 
 #include <string.h>
 
-#include "join/cpu/job.h"
+#include "join/cpu/fetch.h"
+#include "join/cpu/select.h"
 #include "kernels/cpu/mask.h"
-#include "table/evaluate.h"
-
-_Static_assert((int)JB_BATCH <= (int)JB_EVALUATED_ROWS, "a batch is evaluated at once");
 
 // A stream's chunks grow from the first size to the last, so that little of the
 // final one is wasted.
 enum { FIRST_CHUNK_ROWS = 1 << 12, LAST_CHUNK_ROWS = 1 << 18, CHUNK_GROWTH = 4 };
 
-size_t jb_select_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
-                      size_t count, jb_words room[2]) {
-    uint32_t lists[2][JB_BATCH];
-    jb_row_set rows[2];
-    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
-        rows[side] = (jb_row_set){.list = lists[side], .padding = !words[side]};
-        if (words[side])
-            job->kernels->narrow(lists[side], words[side], count);
-    }
-    uint8_t holds[JB_BATCH];
-    memset(holds, 1, count);
-    jb_evaluate(condition, rows, count, holds);
-    const jb_mask selected = jb_mask_of_bytes(holds, count, 1);
-    const size_t selected_count = jb_mask_count(&selected);
-    for (jb_side side = JB_LEFT; side <= JB_RIGHT && selected_count < count; side++)
-        if (words[side]) {
-            job->kernels->compress(&room[side], words[side], &selected, count);
-            words[side] = &room[side];
-        }
-    return selected_count;
-}
-
-// One output column's values for a batch, and in `valid` their flags if the source has NULLs.
+// One output column's values for a batch. A side's rows are listed when a column first needs them.
 static const void *column_values(const jb_job *job, const jb_column *source, jb_side side,
-                                 const void *words, size_t count, jb_words room[2],
-                                 uint8_t *valid) {
-    const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
+                                 const void *words, size_t count, jb_selection *rows,
+                                 jb_words *room) {
+    const size_t width = jb_kind_width(source->kind);
     const bool carried = source == job->inputs[side].payload || source->kind == JB_ROW_NUMBER;
-    if (carried && kernels == job->kernels)
+    if (carried && width == job->kernels->width)
         return words;
-    uint32_t *const narrowed = (uint32_t *)room[0].words;
-    job->kernels->narrow(narrowed, words, count);
-    if (carried)
-        return narrowed;
-    kernels->gather(&room[1], source->values, narrowed, count);
-    for (size_t i = 0; source->valid && i < count; i++)
-        valid[i] = source->valid[narrowed[i]];
-    return &room[1];
+    if (carried) {
+        job->kernels->narrow((uint32_t *)room->words, words, count);
+        return room;
+    }
+    if (!rows->count)
+        jb_select(rows, job, side, job->inputs[side].records, words, count);
+    return jb_fetch(job, rows, source->values, width, room);
 }
 
 static uint64_t sum_values(const jb_kernels *kernels, const void *values, const uint8_t *valid,
@@ -65,19 +40,23 @@ static uint64_t sum_values(const jb_kernels *kernels, const void *values, const 
 static void write_batch(jb_worker *worker, jb_chunk *chunk, const void *const words[2],
                         size_t count) {
     const jb_job *const job = worker->job;
+    jb_selection rows[2];
+    rows[JB_LEFT].count = rows[JB_RIGHT].count = 0;
     for (size_t i = 0; i < job->query->column_count; i++) {
-        const jb_output_column *const output = &job->query->columns[i];
+        const jb_output_column *const output = &job->columns[i];
         const jb_side side = jb_source_side(output, words[JB_LEFT], words[JB_RIGHT]);
         if (side == JB_CONSTANT)
             continue;
         const jb_column *const source = output->sources[side];
         const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
-        jb_words room[2];
+        jb_words room;
         uint8_t flags[JB_BATCH];
         uint8_t *const valid =
             chunk && source->valid ? chunk->columns[i].valid + chunk->rows : flags;
         const void *const values =
-            column_values(job, source, side, words[side], count, room, valid);
+            column_values(job, source, side, words[side], count, &rows[side], &room);
+        if (source->valid)
+            jb_fetch_flags(&rows[side], source->valid, valid);
         if (chunk)
             kernels->stream((char *)chunk->columns[i].values + chunk->rows * kernels->width, values,
                             count);
@@ -136,7 +115,7 @@ void jb_sink_put(jb_worker *worker, const void *const words[2], size_t count) {
     const void *kept[] = {words[JB_LEFT], words[JB_RIGHT]};
     jb_words room[2];
     if (job->terms.where.count)
-        count = jb_select_rows(job, &job->terms.where, kept, count, room);
+        count = jb_keep_rows(job, &job->terms.where, kept, count, room);
 
     // Row order is free, so whole lines go straight out, and only the odd rows wait.
     const size_t direct = count >= JB_BATCH / 4 ? count - count % JB_LINE_ROWS : 0;
@@ -154,12 +133,20 @@ void jb_sink_put(jb_worker *worker, const void *const words[2], size_t count) {
         write_staged(worker, shape, JB_BATCH);
 }
 
+// A chunk that ends within a cache line takes no more rows.
+void jb_sink_flush(jb_worker *worker) {
+    jb_sink *const sink = &worker->sink;
+    for (size_t shape = 0; shape < JB_SHAPES; shape++)
+        if (sink->streams[shape].staged_rows) {
+            write_staged(worker, shape, sink->streams[shape].staged_rows);
+            sink->streams[shape].chunk = NULL;
+        }
+}
+
 void jb_sink_finish(jb_worker *worker) {
     jb_sink *const sink = &worker->sink;
     jb_result *const result = worker->job->result;
-    for (size_t shape = 0; shape < JB_SHAPES; shape++)
-        if (sink->streams[shape].staged_rows)
-            write_staged(worker, shape, sink->streams[shape].staged_rows);
+    jb_sink_flush(worker);
     result->rows += sink->rows;
     for (size_t i = 0; sink->sums && i < result->column_count; i++)
         result->sums[i] += sink->sums[i];

@@ -23,8 +23,6 @@ typedef struct {
 
 // Takes up to a batch of rows, as each side's carried words; NULL for a side that is padded.
 void jb_sink_put(jb_worker *worker, const void *const words[2], size_t count);
+// Writes the rows that are waiting.
+void jb_sink_flush(jb_worker *worker);
 void jb_sink_finish(jb_worker *worker);
-
-// Keeps the rows that satisfy a condition, by pointing `words`, which are row numbers, into `room`.
-size_t jb_select_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
-                      size_t count, jb_words room[2]);

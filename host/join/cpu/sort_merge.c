@@ -31,8 +31,9 @@ static bool sort_rows(jb_worker *worker, jb_piece rows, collected *sorted) {
     return true;
 }
 
-static bool make_index(jb_worker *worker, jb_piece rows, size_t usual_rows, jb_index *index) {
-    (void)usual_rows;
+static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t partition,
+                       jb_index *index) {
+    const jb_piece rows = all->build[partition];
     jb_job *const job = worker->job;
     const jb_find need = jb_index_need(job);
     collected sorted;
@@ -90,5 +91,5 @@ void jb_sort_merge(jb_job *job) {
         return;
     jb_end_phase(job->profile, JB_PHASE_PARTITION);
     jb_join_partitions(job, &(jb_partitioned){count, sides[job->build], sides[job->probe],
-                                              make_index, sort_and_merge, JB_PHASE_SORT});
+                                              make_index, sort_and_merge, JB_PHASE_SORT, NULL});
 }

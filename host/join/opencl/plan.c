@@ -1,5 +1,5 @@
+#include "join/keys.h"
 #include "join/opencl/job.h"
-#include "table/keys.h"
 
 // Upper bounds, for 64-bit words, on the working memory of any strategy for each row. A build row
 // has two copies as a tuple, two slots with their owners, marks and run starts, and its place in a
@@ -78,22 +78,23 @@ static bool plan_keys(jb_cl_job *job) {
         any_text |= keys->terms[i].domain == JB_TEXT;
     if (!any_text) {
         if (!jb_cl_keys_are_exact(keys))
-            jb_recheck_keys(&job->terms);
+            jb_recheck_keys(&job->terms, 0);
         return true;
     }
     const jb_table *const *const tables = job->query->tables;
     const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, job->cl.arena, job->cl.error};
     jb_keys encoded;
-    JB_TRY(jb_encode_keys(&encoded, keys, &scope, job->session->pool));
-    if (!encoded.exact)
-        jb_recheck_keys(&job->terms);
+    jb_array words[2];
+    JB_TRY(jb_plan_keys(&encoded, keys, job->build, &scope, job->session->pool, jb_best_isa()) &&
+           jb_encode_side(&encoded, JB_LEFT, &words[JB_LEFT]) &&
+           jb_encode_side(&encoded, JB_RIGHT, &words[JB_RIGHT]));
+    jb_recheck_keys(&job->terms, encoded.proven);
     keys->count = 1;
     keys->terms[0] = (jb_term){.op = JB_EQUAL, .domain = JB_INT64};
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
-        job->host_keys[side] =
-            (jb_column){.kind = encoded.words[side].width == 4 ? JB_INT32 : JB_INT64,
-                        .values = (void *)encoded.words[side].values,
-                        .valid = (uint8_t *)encoded.usable[side]};
+        job->host_keys[side] = (jb_column){.kind = words[side].width == 4 ? JB_INT32 : JB_INT64,
+                                           .values = (void *)words[side].values,
+                                           .valid = (uint8_t *)encoded.usable[side]};
         keys->terms[0].operands[side] = (jb_operand){.side = side, .column = &job->host_keys[side]};
     }
     job->profile->text_on_host = true;

@@ -1,7 +1,7 @@
+#include "join/keys.h"
 #include "join/opencl/index.h"
 #include "kernels/common/hash.h"
 #include "table/evaluate.h"
-#include "table/keys.h"
 
 #include "kernels/common/bloom.h"
 

@@ -1,0 +1,69 @@
+#include "join/cpu/fetch.h"
+
+#include <string.h>
+
+#include "join/cpu/records.h"
+
+// Rows are ascending when a batch of them spans at most this many batches of the table.
+enum { LONGEST_SPAN = 4 };
+
+void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_records *records,
+               const void *words, size_t count) {
+    const bool consecutive = job->kernels->narrow(rows->list, words, count);
+    const size_t all = job->query->tables[side]->rows;
+    const size_t first = count ? rows->list[0] : 0, last = count ? rows->list[count - 1] : 0;
+    rows->count = count;
+    rows->stride = records ? records->stride : 0;
+    if (records) {
+        rows->order = JB_ROWS_CACHED;
+        for (size_t i = 0; !records->cached && i < count; i++) {
+            const char *const record = records->base + rows->list[i] * records->stride;
+            jb_prefetch_bytes(record, records->stride);
+            __builtin_prefetch(record + records->stride - 1);
+        }
+    } else if (consecutive && last + JB_OVERRUN < all) {
+        rows->order = JB_ROWS_CONSECUTIVE;
+    } else if (all * sizeof(int64_t) <= jb_l2_bytes(job) / 2) {
+        rows->order = JB_ROWS_CACHED;
+    } else {
+        rows->order =
+            last - first <= LONGEST_SPAN * JB_BATCH ? JB_ROWS_ASCENDING : JB_ROWS_SCATTERED;
+    }
+}
+
+const void *jb_fetch(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
+                     jb_words *room) {
+    const char *const from = values;
+    const size_t count = rows->count;
+    if (count && rows->order <= JB_ROWS_ASCENDING) {
+        const size_t first = rows->list[0], end = rows->list[count - 1] + 1;
+        jb_prefetch_bytes(from + end * width, (end - first) * width);
+        if (rows->order == JB_ROWS_CONSECUTIVE)
+            return from + first * width;
+    }
+    // Asking for every line first keeps more misses in flight than the loads alone would.
+    for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && i < count; i++)
+        __builtin_prefetch(from + rows->list[i] * width);
+    jb_kernels_of_width(job, width)
+        ->gather(room, values, rows->stride ? rows->stride : width, rows->list, count);
+    return room;
+}
+
+void jb_fetch_flags(const jb_selection *rows, const uint8_t *flags, uint8_t *restrict out) {
+    const size_t stride = jb_max(rows->stride, 1), count = rows->count;
+    if (count && rows->order == JB_ROWS_CONSECUTIVE)
+        memcpy(out, flags + rows->list[0], count);
+    else
+        for (size_t i = 0; i < count; i++)
+            out[i] = flags[rows->list[i] * stride];
+}
+
+void jb_prefetch_texts(const jb_selection *rows, const jb_column *column,
+                       const int64_t *references) {
+    // A record's texts are in it, unless they are too long.
+    const bool inside =
+        rows->stride && (size_t)((const char *)column->values - column->heap) < rows->stride;
+    for (size_t i = 0;
+         (rows->stride ? !inside : rows->order == JB_ROWS_SCATTERED) && i < rows->count; i++)
+        __builtin_prefetch(jb_text_of(column, references[i]).bytes);
+}

@@ -1,0 +1,301 @@
+#include "join/keys.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "kernels/cpu/mask.h"
+#include "runtime/basics.h"
+#include "table/evaluate.h"
+
+enum { MORSEL_ROWS = 1 << 14, SHORT_TEXT = 7 };
+
+// Set in the word of a text too long to be its own word, and in no other text's.
+#define HASHED_TEXT (INT64_C(1) << 62)
+
+// A pass over one side.
+typedef struct {
+    const jb_keys *keys;
+    jb_side side;
+    void *out;
+} pass;
+
+bool jb_nulls_match(const jb_term *term) {
+    return term->op == JB_NULL_SAFE_EQUAL && term->operands[0].column->valid &&
+           term->operands[1].column->valid;
+}
+
+static bool is_plain(const jb_term *term) {
+    return term->domain == JB_INT64 && !jb_term_shift(term) && !jb_nulls_match(term);
+}
+
+bool jb_keys_are_plain(const jb_condition *equalities) {
+    return equalities->count == 1 && is_plain(equalities->terms);
+}
+
+// A short text is its bytes as a number, and its length.
+static int64_t text_word(jb_text text) {
+    const unsigned char *const bytes = (const unsigned char *)text.bytes;
+    const size_t length = text.length;
+    uint64_t number = 0;
+    if (length > SHORT_TEXT)
+        return (int64_t)(XXH3_64bits(bytes, length) >> 2) | HASHED_TEXT;
+    if (length >= 4) {
+        uint32_t front, back;
+        memcpy(&front, bytes, 4);
+        memcpy(&back, bytes + length - 4, 4);
+        number = (uint64_t)__builtin_bswap32(front) << 8 * (length - 4) | __builtin_bswap32(back);
+    } else if (length) {
+        number = (uint64_t)bytes[0] << 8 * (length - 1) |
+                 (uint64_t)bytes[length / 2] << 8 * ((length - 1) / 2) | bytes[length - 1];
+    }
+    return (int64_t)(number << 3 | length);
+}
+
+// One part of the key, as 64-bit words. Those of rows with a NULL are rubbish.
+static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_side side,
+                                size_t first, size_t count, jb_operand_batch *room) {
+    const jb_column *const column = term->operands[side].column;
+    const size_t width = jb_kind_width(column->kind);
+    const void *const values = (const char *)column->values + first * width;
+    jb_prefetch_bytes((const char *)values + count * width, count * width);
+    if (column->kind == JB_TEXT) {
+        for (size_t i = 0; i < count; i++) {
+            const jb_text text = jb_text_of(column, ((const int64_t *)values)[i]);
+            __builtin_prefetch(text.bytes + JB_BATCH * sizeof(int64_t));
+            room->words[i] = text_word(text);
+        }
+    } else if (term->domain != JB_INT64 || (side == JB_RIGHT && jb_term_shift(term))) {
+        jb_load_operand(room, term, side, (jb_row_set){.first = first}, count);
+        const uint64_t shift = (uint64_t)jb_term_shift(term);
+        for (size_t i = 0; i < count; i++)
+            room->words[i] = (int64_t)((uint64_t)room->words[i] + shift);
+    } else if (width == 4) {
+        keys->wide->widen(room->words, values, count);
+    } else {
+        return values;
+    }
+    return room->words;
+}
+
+static const uint8_t *valid_flags(const jb_term *term, jb_side side, size_t first) {
+    const uint8_t *const valid = term->operands[side].column->valid;
+    return valid ? valid + first : NULL;
+}
+
+// Extends the worker's range of each part.
+static void measure_morsel(void *context, size_t begin, size_t end, size_t worker) {
+    const pass *const p = context;
+    const jb_condition *const equalities = p->keys->equalities;
+    for (size_t t = 0; t < equalities->count; t++) {
+        const jb_term *const term = &equalities->terms[t];
+        for (size_t first = begin; first < end; first += JB_BATCH) {
+            size_t count = jb_min(end - first, JB_BATCH);
+            jb_operand_batch room;
+            jb_words present;
+            const int64_t *words = load_part(p->keys, term, p->side, first, count, &room);
+            const uint8_t *const valid = valid_flags(term, p->side, first);
+            if (valid) {
+                const jb_mask mask = jb_mask_of_bytes(valid, count, 1);
+                memcpy(present.words, words, count * sizeof *words);
+                count = p->keys->wide->compress(&present, &present, &mask, count);
+                words = present.words;
+            }
+            p->keys->wide->extend_range((jb_range *)p->out + worker * JB_MAX_TERMS + t, words,
+                                        count);
+        }
+    }
+}
+
+// A value outside the range takes the code after the last value's, and NULL the one after that.
+// Returns the bits of the largest code.
+static int plan_part(jb_packing *part, const jb_term *term, jb_range range) {
+    if (range.low > range.high)
+        range = (jb_range){0, 0};
+    __int128 cap = (__int128)range.high - range.low + 1;
+    if (cap > INT32_MAX && is_plain(term) && term->operands[JB_LEFT].column->kind == JB_INT32 &&
+        term->operands[JB_RIGHT].column->kind == JB_INT32) {
+        range.low = INT32_MIN; // nothing is outside
+        cap = UINT32_MAX;
+    }
+    *part = (jb_packing){.low = range.low, .cap = (uint64_t)cap};
+    int bits = 0;
+    for (cap += jb_nulls_match(term); cap; cap >>= 1)
+        bits++;
+    return bits;
+}
+
+// Packs if the ranges of the build side's first `rows` rows fit in a word, and else hashes.
+static void measure(jb_keys *keys, jb_side build, size_t rows, jb_range *seen) {
+    const size_t threads = jb_pool_threads(keys->pool);
+    const jb_condition *const equalities = keys->equalities;
+    for (size_t i = 0; i < threads * JB_MAX_TERMS; i++)
+        seen[i] = JB_NO_RANGE;
+    jb_parallel(keys->pool, jb_min(rows, keys->scope.tables[build]->rows), MORSEL_ROWS,
+                measure_morsel, &(pass){keys, build, seen});
+    int bits = 0;
+    bool hashed_text = false;
+    for (size_t t = equalities->count; t-- > 0;) { // so that sorted rows give sorted words
+        for (size_t worker = 1; worker < threads; worker++)
+            seen[t] = jb_range_union(seen[t], seen[worker * JB_MAX_TERMS + t]);
+        hashed_text |= equalities->terms[t].domain == JB_TEXT && seen[t].high >= HASHED_TEXT;
+        const int more = plan_part(&keys->parts[t], &equalities->terms[t], seen[t]);
+        keys->parts[t].shift = bits % 64;
+        bits += more;
+    }
+    const jb_term *const first = equalities->terms;
+    keys->layout = bits <= 64 && !hashed_text ? JB_KEYS_PACKED : JB_KEYS_HASHED;
+    keys->width = keys->layout == JB_KEYS_PACKED && bits < 32 ? 4 : 8;
+    keys->proven = keys->layout == JB_KEYS_PACKED
+                       ? equalities->count
+                       : first->domain != JB_TEXT && !jb_nulls_match(first);
+}
+
+// Clears the flags of the rows with a NULL that cannot match, or a sum that no word can equal.
+static void flag_morsel(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const pass *const p = context;
+    uint8_t *restrict const usable = p->out;
+    memset(usable + begin, 1, end - begin);
+    for (size_t t = 0; t < p->keys->equalities->count; t++) {
+        const jb_term *const term = &p->keys->equalities->terms[t];
+        const jb_column *const column = term->operands[p->side].column;
+        const uint8_t *restrict const valid = jb_nulls_match(term) ? NULL : column->valid;
+        const __int128 shift = p->side == JB_RIGHT ? jb_term_shift(term) : 0;
+        for (size_t row = begin; valid && row < end; row++)
+            usable[row] &= valid[row];
+        for (size_t row = begin; shift && row < end; row++) {
+            const __int128 moved = jb_integer_at(column, row) + shift;
+            usable[row] &= jb_is_null(column, row) || moved == (int64_t)moved;
+        }
+    }
+}
+
+static bool flag_usable_rows(jb_keys *keys, jb_side side) {
+    const jb_condition *const equalities = keys->equalities;
+    size_t reasons = 0;
+    keys->usable[side] = NULL;
+    for (const jb_term *term = equalities->terms; term < equalities->terms + equalities->count;
+         term++) {
+        if (term->operands[side].column->valid && !jb_nulls_match(term))
+            keys->usable[side] = term->operands[side].column->valid, reasons++;
+        reasons += side == JB_RIGHT && jb_term_shift(term) ? 2 : 0;
+    }
+    if (reasons <= 1)
+        return true;
+    const size_t rows = keys->scope.tables[side]->rows;
+    pass p = {keys, side, jb_allocate(keys->scope.arena, rows, keys->scope.error)};
+    JB_TRY(keys->usable[side] = p.out);
+    jb_parallel(keys->pool, rows, MORSEL_ROWS, flag_morsel, &p);
+    return true;
+}
+
+bool jb_plan_keys(jb_keys *keys, const jb_condition *equalities, jb_side build,
+                  const jb_scope *scope, jb_pool *pool, jb_isa isa) {
+    const jb_operand *const operands = equalities->terms[0].operands;
+    keys->equalities = equalities;
+    keys->layout = JB_KEYS_PLAIN;
+    keys->width = jb_max(jb_kind_width(operands[JB_LEFT].column->kind),
+                         jb_kind_width(operands[JB_RIGHT].column->kind));
+    keys->proven = 1;
+    keys->scope = *scope;
+    keys->pool = pool;
+    keys->narrow = jb_kernels_for(isa, 4);
+    keys->wide = jb_kernels_for(isa, 8);
+    if (!jb_keys_are_plain(equalities)) {
+        jb_range *const seen = jb_allocate(
+            scope->arena, jb_pool_threads(pool) * JB_MAX_TERMS * sizeof *seen, scope->error);
+        JB_TRY(seen);
+        // A few rows are usually enough to show that the parts are too wide to pack.
+        measure(keys, build, JB_BATCH, seen);
+        if (keys->layout == JB_KEYS_PACKED)
+            measure(keys, build, SIZE_MAX, seen);
+    }
+    return flag_usable_rows(keys, JB_LEFT) && flag_usable_rows(keys, JB_RIGHT);
+}
+
+static uint64_t stir(uint64_t word) {
+    const unsigned __int128 product = (unsigned __int128)word * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static void add_part(const jb_keys *keys, size_t t, jb_side side, size_t first, size_t count,
+                     uint64_t *restrict words) {
+    const jb_term *const term = &keys->equalities->terms[t];
+    jb_packing how = keys->parts[t];
+    jb_operand_batch room;
+    const int64_t *part = load_part(keys, term, side, first, count, &room);
+    if (jb_nulls_match(term)) {
+        const uint8_t *const valid = valid_flags(term, side, first);
+        const uint64_t cap = keys->layout == JB_KEYS_PACKED ? how.cap : UINT64_MAX;
+        for (size_t i = 0; i < count; i++)
+            room.words[i] = (int64_t)(valid[i] ? jb_min((uint64_t)part[i] - (uint64_t)how.low, cap)
+                                               : how.cap + 1);
+        part = room.words;
+        how = (jb_packing){.cap = UINT64_MAX, .shift = how.shift};
+    }
+    if (keys->layout == JB_KEYS_PACKED)
+        keys->wide->pack(words, part, count, &how);
+    else if (t + 1 == keys->equalities->count)
+        memcpy(words, part, count * sizeof *words);
+    else
+        for (size_t i = 0; i < count; i++)
+            words[i] = stir(words[i]) + (uint64_t)part[i];
+}
+
+static bool packs_narrow_columns(const jb_keys *keys) {
+    bool narrow = keys->width == 4;
+    for (size_t t = 0; narrow && t < keys->equalities->count; t++) {
+        const jb_term *const term = &keys->equalities->terms[t];
+        narrow = is_plain(term) && term->operands[JB_LEFT].column->kind == JB_INT32 &&
+                 term->operands[JB_RIGHT].column->kind == JB_INT32;
+    }
+    return narrow;
+}
+
+void jb_encode_batch(const jb_keys *keys, jb_side side, size_t first, size_t count, size_t width,
+                     jb_words *words) {
+    const jb_condition *const equalities = keys->equalities;
+    if (width == 4 && packs_narrow_columns(keys)) {
+        memset(words, 0, count * width);
+        for (size_t t = 0; t < equalities->count; t++) {
+            const int32_t *const part =
+                (const int32_t *)equalities->terms[t].operands[side].column->values + first;
+            jb_prefetch_bytes(part + count, count * width);
+            keys->narrow->pack(words, part, count, &keys->parts[t]);
+        }
+        return;
+    }
+    jb_words room, *const wide = width == 8 ? words : &room;
+    if (keys->layout == JB_KEYS_PACKED)
+        memset(wide, 0, count * sizeof(int64_t));
+    for (size_t t = equalities->count; t-- > 0;)
+        add_part(keys, t, side, first, count, (uint64_t *)wide->words);
+    if (width == 4)
+        keys->wide->narrow((uint32_t *)words->words, wide, count);
+}
+
+static void encode_morsel(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const pass *const p = context;
+    const size_t width = p->keys->width;
+    for (size_t first = begin; first < end; first += JB_BATCH) {
+        const size_t count = jb_min(end - first, JB_BATCH);
+        jb_words words;
+        jb_encode_batch(p->keys, p->side, first, count, width, &words);
+        memcpy((char *)p->out + first * width, &words, count * width);
+    }
+}
+
+bool jb_encode_side(const jb_keys *keys, jb_side side, jb_array *words) {
+    const jb_column *const column = keys->equalities->terms[0].operands[side].column;
+    *words = (jb_array){column->values, jb_kind_width(column->kind)};
+    if (keys->layout == JB_KEYS_PLAIN)
+        return true;
+    const size_t rows = keys->scope.tables[side]->rows;
+    pass p = {keys, side, jb_allocate(keys->scope.arena, rows * keys->width, keys->scope.error)};
+    JB_TRY(p.out);
+    jb_parallel(keys->pool, rows, MORSEL_ROWS, encode_morsel, &p);
+    *words = (jb_array){p.out, keys->width};
+    return true;
+}
