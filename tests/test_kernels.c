@@ -105,10 +105,12 @@ static void test_selecting(jb_batch batch) {
     uint32_t rows[JB_BATCH];
     for (size_t i = 0; i < batch.count; i++)
         rows[i] = (uint32_t)roll_below(&dice, MOST);
-    const size_t step = 1 + roll_below(&dice, 2);
+    const size_t step = 1 + roll_below(&dice, 2), lines = batch.count / JB_LINE_ROWS * JB_LINE_ROWS;
+    k->gather_out(&other, &b, step * k->width, rows, lines);
     k->gather(&out, &b, step * k->width, rows, batch.count);
     for (size_t i = 0; i < batch.count; i++)
         CHECK(get(&out, i) == get(&b, step * rows[i]));
+    CHECK(memcmp(&other, &out, lines * k->width) == 0);
 }
 
 static void test_copying(jb_batch batch) {

@@ -136,9 +136,11 @@ void jb_candidates_of(const jb_candidates *c, size_t first, size_t count, jb_spa
                                    c->bucket_ends[buckets[i]]};
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(c->rows + spans[i].begin);
-    const jb_operand *const key = &on->terms[0].operands[1];
-    for (size_t i = 0; key->side == JB_RIGHT && i < count; i++)
-        for (size_t at = spans[i].begin; at < spans[i].end && at < spans[i].begin + 4; at++)
-            __builtin_prefetch((const char *)key->column->values +
-                               c->rows[at] * jb_kind_width(key->column->kind));
+    for (size_t t = 0; t < on->count; t++) {
+        const jb_operand *const operand = &on->terms[t].operands[1];
+        const size_t width = jb_kind_width(operand->column->kind);
+        for (size_t i = 0; operand->side == JB_RIGHT && i < count; i++)
+            for (size_t at = spans[i].begin; at < spans[i].end && at < spans[i].begin + 4; at++)
+                __builtin_prefetch((const char *)operand->column->values + c->rows[at] * width);
+    }
 }

@@ -43,11 +43,13 @@ uint64_t jb_hash_value(jb_kind domain, const jb_value *value) {
     return bits;
 }
 
-bool jb_term_is_true(const jb_term *term, jb_row_pair rows) {
-    const jb_value a = jb_operand_value(term, 0, rows), b = jb_operand_value(term, 1, rows);
-    if (a.null || b.null)
-        return term->op == JB_IS_NULL || (term->op == JB_NULL_SAFE_EQUAL && a.null && b.null);
-    const int order = jb_compare_values(term->domain, &a, &b);
+// Most terms compare two rows' integers as they are, which needs no jb_value.
+static bool is_bare_integer(const jb_operand *o, jb_row_pair rows) {
+    return o->side != JB_CONSTANT && rows.of[o->side] != JB_NO_ROW && !o->offset &&
+           !jb_is_null(o->column, (size_t)rows.of[o->side]);
+}
+
+static bool order_satisfies(const jb_term *term, int order) {
     switch (term->op) {
     case JB_EQUAL:
     case JB_NULL_SAFE_EQUAL:
@@ -65,6 +67,19 @@ bool jb_term_is_true(const jb_term *term, jb_row_pair rows) {
     default:
         return term->op == JB_IS_NOT_NULL;
     }
+}
+
+bool jb_term_is_true(const jb_term *term, jb_row_pair rows) {
+    const jb_operand *const o = term->operands;
+    if (term->domain == JB_INT64 && is_bare_integer(&o[0], rows) && is_bare_integer(&o[1], rows)) {
+        const int64_t a = jb_integer_at(o[0].column, (size_t)rows.of[o[0].side]);
+        const int64_t b = jb_integer_at(o[1].column, (size_t)rows.of[o[1].side]);
+        return order_satisfies(term, (a > b) - (a < b));
+    }
+    const jb_value a = jb_operand_value(term, 0, rows), b = jb_operand_value(term, 1, rows);
+    if (a.null || b.null)
+        return term->op == JB_IS_NULL || (term->op == JB_NULL_SAFE_EQUAL && a.null && b.null);
+    return order_satisfies(term, jb_compare_values(term->domain, &a, &b));
 }
 
 bool jb_condition_is_true(const jb_condition *condition, jb_row_pair rows) {

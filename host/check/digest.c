@@ -10,43 +10,63 @@ void jb_digest_release(jb_digest *digest) {
     *digest = (jb_digest){0};
 }
 
-// A column's values as 64 bits each, 0 for NULL.
-static void load_cells(jb_cells cells, size_t count, uint64_t *restrict values,
-                       uint8_t *restrict nulls) {
+// A column's values as 64 bits each, 0 for NULL: in `values`, unless they already lie so. Sets
+// `*nulls` to NULL if there can be none.
+static const uint64_t *load_cells(jb_cells cells, size_t count, uint64_t *restrict values,
+                                  uint8_t **nulls) {
     const jb_column column = *cells.column;
+    const size_t width = jb_kind_width(column.kind);
+    for (size_t i = 0; cells.rows && column.values && i < count; i++)
+        __builtin_prefetch((const char *)column.values + cells.rows[i] * width);
     if (!column.valid && column.values && column.kind != JB_TEXT) {
-        memset(nulls, 0, count);
+        *nulls = NULL;
+        if (!cells.rows && width == 8)
+            return (const uint64_t *)column.values + cells.first;
         for (size_t i = 0; i < count; i++)
             values[i] = (uint64_t)jb_integer_at(&column, jb_cell_row(cells, i));
-        return;
+        return values;
     }
     for (size_t i = 0; i < count; i++) {
         const size_t row = jb_cell_row(cells, i);
-        nulls[i] = jb_is_null(&column, row);
-        values[i] = nulls[i]                 ? 0
+        const bool null = jb_is_null(&column, row);
+        (*nulls)[i] = null;
+        values[i] = null                     ? 0
                     : column.kind == JB_TEXT ? jb_check_text_hash(jb_text_at(&column, row))
                                              : (uint64_t)jb_integer_at(&column, row);
     }
+    return values;
 }
 
+// A step takes a row's 128 bits of state to as many others, whatever the value, so two rows that
+// differ in one column cannot meet. The steps end with a mixing that is one to one as well.
 void jb_hash_rows(const jb_view *view, uint64_t hashes[2][JB_VIEW_ROWS], uint64_t *sums) {
     const size_t count = view->count;
     const bool hashed = view->query->output != JB_OUTPUT_SUM;
+    uint64_t *restrict const first = hashes[0], *restrict const second = hashes[1];
     for (size_t i = 0; i < count; i++)
-        hashes[0][i] = hashed, hashes[1][i] = 2 * (uint64_t)hashed;
+        first[i] = hashed, second[i] = 2 * (uint64_t)hashed;
     for (size_t column = 0; column < view->query->column_count; column++) {
         const jb_cells cells = jb_cells_of(view, column);
-        uint64_t values[JB_VIEW_ROWS], sum = 0;
-        uint8_t nulls[JB_VIEW_ROWS];
-        load_cells(cells, count, values, nulls);
+        uint64_t room[JB_VIEW_ROWS], sum = 0;
+        uint8_t flags[JB_VIEW_ROWS], *nulls = flags;
+        const uint64_t *const values = load_cells(cells, count, room, &nulls);
         for (size_t i = 0; hashed && i < count; i++) {
-            hashes[0][i] = jb_check_mix(hashes[0][i] + values[i]) + nulls[i];
-            hashes[1][i] = jb_check_mix((hashes[1][i] + nulls[i]) ^ values[i] ^ hashes[0][i]);
+            const uint64_t taken = first[i] + values[i];
+            const unsigned __int128 product =
+                (unsigned __int128)taken * UINT64_C(0xd6e8feb86659fd93);
+            first[i] = second[i] + ((uint64_t)product ^ (uint64_t)(product >> 64));
+            second[i] = taken;
         }
+        for (size_t i = 0; hashed && nulls && i < count; i++)
+            first[i] ^= nulls[i] * UINT64_C(0xa0761d6478bd642f);
         for (size_t i = 0; i < count; i++)
             sum += values[i];
         if (sums && jb_is_integer(cells.column->kind))
             sums[column] += sum;
+    }
+    for (size_t i = 0; hashed && i < count; i++) {
+        second[i] = jb_check_mix(second[i] + first[i]);
+        first[i] = jb_check_mix(first[i] ^ second[i]);
     }
 }
 

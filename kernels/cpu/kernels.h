@@ -155,6 +155,9 @@ typedef struct {
     // Copies whole cache lines to an aligned `out`, past the caches. No fence is needed: the
     // atomic operation with which a worker finishes its work drains these stores.
     void (*stream)(void *out, const void *words, size_t count);
+    // Gathers and streams at once. `count` is a multiple of JB_LINE_ROWS.
+    void (*gather_out)(void *out, const void *column, size_t stride, const uint32_t *rows,
+                       size_t count);
     uint64_t (*sum)(const void *words, size_t count);
     void (*zip)(void *tuples, const jb_batch *batch);
     // Reads nothing past the tuples.

@@ -91,6 +91,28 @@ static void stream(void *out, const void *words, size_t count) {
     }
 }
 
+INLINE void gather_out_by(word *out, const char *from, size_t stride, const uint32_t *rows,
+                          size_t count) {
+    for (size_t line = 0; line < count; line += LINE_WORDS) {
+        UNROLLED
+        for (size_t i = line; i < line + LINE_WORDS; i += SIMD_LANES) {
+            simd values = {0};
+            UNROLLED
+            for (size_t lane = 0; lane < SIMD_LANES; lane++)
+                values[lane] = *(const word *)(from + rows[i + lane] * stride);
+            simd_stream(out + i, values);
+        }
+    }
+}
+
+static void gather_out(void *out, const void *column, size_t stride, const uint32_t *rows,
+                       size_t count) {
+    if (stride == sizeof(word))
+        gather_out_by(out, column, sizeof(word), rows, count);
+    else
+        gather_out_by(out, column, stride, rows, count);
+}
+
 static uint64_t sum(const void *words, size_t count) {
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)

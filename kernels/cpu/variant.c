@@ -22,6 +22,7 @@ const jb_kernels JB_VARIANT = {
     .spread = spread,
     .first_words = first_words,
     .stream = stream,
+    .gather_out = gather_out,
     .sum = sum,
     .zip = zip,
     .unzip = unzip,

@@ -33,7 +33,7 @@ static void extend_batch(jb_worker *worker, const jb_batch *batch, void *context
     worker->job->kernels->extend_range(&worker->key_range, batch->keys, batch->count);
 }
 
-jb_span jb_build_span(jb_job *job, jb_find need) {
+jb_key_span jb_build_span(jb_job *job, jb_find need) {
     jb_input keys = job->inputs[job->build];
     const size_t width = job->kernels->width;
     jb_range range = JB_NO_RANGE;
@@ -42,17 +42,18 @@ jb_span jb_build_span(jb_job *job, jb_find need) {
             range = jb_range_union(range, (jb_range){jb_key_at(&keys, row), jb_key_at(&keys, row)});
     if (range.low <= range.high &&
         !jb_direct_slots(range, keys.rows, width, need, jb_l2_bytes(job)))
-        return (jb_span){0};
+        return (jb_key_span){0};
     for (size_t i = 0; i < job->threads; i++)
         job->workers[i].key_range = range;
     keys.carried = keys.keys;
     jb_read_parallel(job, jb_quietly(jb_whole(&keys)), extend_batch, NULL);
     for (size_t i = 0; i < job->threads; i++)
         range = jb_range_union(range, job->workers[i].key_range);
-    return (jb_span){range.low, jb_direct_slots(range, keys.rows, width, need, jb_l2_bytes(job))};
+    return (jb_key_span){range.low,
+                         jb_direct_slots(range, keys.rows, width, need, jb_l2_bytes(job))};
 }
 
-jb_partitioning jb_split_span(jb_span span, size_t most) {
+jb_partitioning jb_split_span(jb_key_span span, size_t most) {
     int shift = SMALLEST_SHIFT;
     while ((span.slots - 1) >> shift >= most)
         shift++;
@@ -63,9 +64,9 @@ jb_partitioning jb_split_span(jb_span span, size_t most) {
                              .shift = shift};
 }
 
-jb_span jb_span_of(const jb_partitioning *how, size_t partition) {
+jb_key_span jb_key_span_of(const jb_partitioning *how, size_t partition) {
     if (!how->by_range)
-        return (jb_span){0};
+        return (jb_key_span){0};
     const int64_t low = how->low + (int64_t)(partition << how->shift);
-    return (jb_span){low, jb_min((size_t)(how->high - low) + 1, (size_t)1 << how->shift)};
+    return (jb_key_span){low, jb_min((size_t)(how->high - low) + 1, (size_t)1 << how->shift)};
 }

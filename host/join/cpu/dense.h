@@ -7,7 +7,7 @@
 typedef struct {
     int64_t low;
     size_t slots;
-} jb_span;
+} jb_key_span;
 
 // The bytes of a table of that many slots, or for that many distinct keys, with words of `width`.
 size_t jb_direct_bytes(size_t slots, size_t width, jb_find need);
@@ -17,10 +17,10 @@ size_t jb_hashed_bytes(size_t keys, size_t width, jb_find need);
 size_t jb_direct_slots(jb_range keys, size_t rows, size_t width, jb_find need, size_t l2_bytes);
 
 // The span of the build side's keys. It reads them all only if a sample looks dense.
-jb_span jb_build_span(jb_job *job, jb_find need);
+jb_key_span jb_build_span(jb_job *job, jb_find need);
 
 // Partitions into at most `most` ranges of the span.
-jb_partitioning jb_split_span(jb_span span, size_t most);
+jb_partitioning jb_split_span(jb_key_span span, size_t most);
 
 // The part of the span that goes to one of them.
-jb_span jb_span_of(const jb_partitioning *how, size_t partition);
+jb_key_span jb_key_span_of(const jb_partitioning *how, size_t partition);

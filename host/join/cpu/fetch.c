@@ -31,22 +31,35 @@ void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_rec
     }
 }
 
-const void *jb_fetch(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
-                     jb_words *room) {
-    const char *const from = values;
+static void prefetch_rows(const jb_selection *rows, const char *from, size_t width) {
     const size_t count = rows->count;
     if (count && rows->order <= JB_ROWS_ASCENDING) {
         const size_t first = rows->list[0], end = rows->list[count - 1] + 1;
         jb_prefetch_bytes(from + end * width, (end - first) * width);
-        if (rows->order == JB_ROWS_CONSECUTIVE)
-            return from + first * width;
     }
     // Asking for every line first keeps more misses in flight than the loads alone would.
     for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && i < count; i++)
         __builtin_prefetch(from + rows->list[i] * width);
+}
+
+const void *jb_fetch(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
+                     jb_words *room) {
+    prefetch_rows(rows, values, width);
+    if (rows->count && rows->order == JB_ROWS_CONSECUTIVE)
+        return (const char *)values + rows->list[0] * width;
     jb_kernels_of_width(job, width)
-        ->gather(room, values, rows->stride ? rows->stride : width, rows->list, count);
+        ->gather(room, values, rows->stride ? rows->stride : width, rows->list, rows->count);
     return room;
+}
+
+bool jb_fetch_out(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
+                  void *out) {
+    if (rows->order == JB_ROWS_CONSECUTIVE || rows->count % JB_LINE_ROWS)
+        return false;
+    prefetch_rows(rows, values, width);
+    jb_kernels_of_width(job, width)
+        ->gather_out(out, values, rows->stride ? rows->stride : width, rows->list, rows->count);
+    return true;
 }
 
 void jb_fetch_flags(const jb_selection *rows, const uint8_t *flags, uint8_t *restrict out) {

@@ -23,6 +23,10 @@ void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_rec
 const void *jb_fetch(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
                      jb_words *room);
 
+// Streams them straight to the output instead, and tells whether that suited the rows.
+bool jb_fetch_out(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
+                  void *out);
+
 // Copies out its NULL flags.
 void jb_fetch_flags(const jb_selection *rows, const uint8_t *flags, uint8_t *out);
 

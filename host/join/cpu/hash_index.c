@@ -23,7 +23,7 @@ static size_t buckets_for(const jb_job *job, size_t keys) {
     return jb_round_up(keys * JB_SLOTS_PER_KEY / bucket_slots(job) + 1, JB_BUCKET_GROUP);
 }
 
-jb_partitioning jb_table_partitioning(const jb_job *job, jb_span span, jb_find need,
+jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes) {
     const size_t rows = job->inputs[job->build].rows, width = job->kernels->width;
     const size_t bytes =
@@ -33,7 +33,7 @@ jb_partitioning jb_table_partitioning(const jb_job *job, jb_span span, jb_find n
 }
 
 // A direct table for the span if it has slots, and else a hash table of so many buckets.
-static bool allocate_table(jb_job *job, jb_index *index, jb_span span, size_t buckets,
+static bool allocate_table(jb_job *job, jb_index *index, jb_key_span span, size_t buckets,
                            uint32_t seed, jb_find need) {
     const bool direct = span.slots, has_values = need != JB_FIND_HITS;
     buckets = direct ? span.slots : jb_max(buckets, (size_t)2 * JB_BUCKET_GROUP);
@@ -140,7 +140,7 @@ static bool start_runs(jb_job *job, jb_index *index, region *regions, size_t cou
 }
 
 // Stores the distinct keys, and leaves their number in the region.
-static bool fill_table(jb_worker *worker, region *whole, jb_span span, size_t expected_keys,
+static bool fill_table(jb_worker *worker, region *whole, jb_key_span span, size_t expected_keys,
                        jb_find need, jb_index *index) {
     size_t buckets = buckets_for(worker->job, expected_keys);
     // A new seed also parts keys that one hash cannot tell apart.
@@ -155,7 +155,7 @@ static bool fill_table(jb_worker *worker, region *whole, jb_span span, size_t ex
     }
 }
 
-bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_span span, size_t expected_keys,
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_key_span span, size_t expected_keys,
                    jb_find need, jb_index *index) {
     region whole = {.rows = rows};
     JB_TRY(fill_table(worker, &whole, span, expected_keys, need, index));
@@ -183,7 +183,8 @@ static void step_regions(void *context, size_t begin, size_t end, size_t worker)
 static bool estimate_region_keys(jb_job *job, const jb_piece *partitions, size_t *keys) {
     jb_index trial = {0};
     region sample = {.rows = partitions[partitions[1].rows < partitions[0].rows]};
-    JB_TRY(fill_table(job->workers, &sample, (jb_span){0}, sample.rows.rows, JB_FIND_HITS, &trial));
+    JB_TRY(fill_table(job->workers, &sample, (jb_key_span){0}, sample.rows.rows, JB_FIND_HITS,
+                      &trial));
     *keys = sample.keys;
     return true;
 }
@@ -191,7 +192,7 @@ static bool estimate_region_keys(jb_job *job, const jb_piece *partitions, size_t
 bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index) {
     jb_piece rows = jb_whole(&job->inputs[job->build]);
     rows.quiet = quiet;
-    const jb_span span = jb_build_span(job, need);
+    const jb_key_span span = jb_build_span(job, need);
     const jb_partitioning how = jb_table_partitioning(job, span, need, 0);
     const size_t count = how.count;
     if (count <= MOST_SERIAL_REGIONS)

@@ -8,11 +8,11 @@
 enum { JB_SLOTS_PER_KEY = 2 };
 
 // Partitions that leave each one's table, and `row_bytes` for each row, in half of L2.
-jb_partitioning jb_table_partitioning(const jb_job *job, jb_span span, jb_find need,
+jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes);
 
 // On one thread. A hash table starts with room for `expected_keys`, and grows if there are more.
-bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_span span, size_t expected_keys,
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_key_span span, size_t expected_keys,
                    jb_find need, jb_index *index);
 
 // Of the whole build side, on all threads. A quiet index leaves the side as it is, for another.

@@ -70,7 +70,9 @@ static void lay_out(jb_job *job, jb_records *records) {
     size_t alignment = records->stride = job->kernels->width;
     for (jb_field *field = records->fields; field < end; field++) {
         const size_t width = jb_kind_width(field->source->kind);
-        field->offset = take_bytes(records, width, width);
+        const bool is_key = field->source->values == job->inputs[records->side].keys.values &&
+                            field->source->values && width == job->kernels->width;
+        field->offset = is_key ? 0 : take_bytes(records, width, width);
         alignment = jb_max(alignment, width);
     }
     for (jb_field *field = records->fields; field < end; field++) {
@@ -118,7 +120,8 @@ static void write_field(const jb_job *job, const jb_records *records, const jb_f
     const size_t width = jb_kind_width(source.kind), stride = records->stride, count = rows->count;
     const size_t text_offset = field->text_offset;
     jb_words room;
-    const void *values = source.kind == JB_ROW_NUMBER
+    const void *values = !field->offset ? NULL
+                         : source.kind == JB_ROW_NUMBER
                              ? rows->list
                              : jb_fetch(job, rows, source.values, width, &room);
     if (field->text_room) {
@@ -130,7 +133,8 @@ static void write_field(const jb_job *job, const jb_records *records, const jb_f
         }
         values = &room;
     }
-    jb_kernels_of_width(job, width)->spread(staged + field->offset, stride, values, count);
+    if (field->offset)
+        jb_kernels_of_width(job, width)->spread(staged + field->offset, stride, values, count);
     if (source.valid) {
         uint8_t flags[JB_BATCH];
         jb_fetch_flags(rows, source.valid, flags);

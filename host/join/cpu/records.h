@@ -10,7 +10,7 @@ typedef struct {
     const jb_column *source;
     bool for_output;
     jb_column view;
-    size_t offset, flag_offset;
+    size_t offset, flag_offset;    // the key column is at 0, being the key word
     size_t text_offset, text_room; // a short text that is compared lies in the record too
 } jb_field;
 

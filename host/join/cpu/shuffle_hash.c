@@ -8,7 +8,7 @@ static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t part
                        jb_index *index) {
     const jb_job *const job = worker->job;
     const jb_piece rows = all->build[partition];
-    return jb_hash_index(worker, rows, jb_span_of(all->how, partition),
+    return jb_hash_index(worker, rows, jb_key_span_of(all->how, partition),
                          jb_min(rows.rows, 2 * job->inputs[job->build].rows / all->count),
                          jb_index_need(job), index);
 }

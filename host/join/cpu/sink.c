@@ -10,21 +10,9 @@
 // final one is wasted.
 enum { FIRST_CHUNK_ROWS = 1 << 12, LAST_CHUNK_ROWS = 1 << 18, CHUNK_GROWTH = 4 };
 
-// One output column's values for a batch. A side's rows are listed when a column first needs them.
-static const void *column_values(const jb_job *job, const jb_column *source, jb_side side,
-                                 const void *words, size_t count, jb_selection *rows,
-                                 jb_words *room) {
-    const size_t width = jb_kind_width(source->kind);
-    const bool carried = source == job->inputs[side].payload || source->kind == JB_ROW_NUMBER;
-    if (carried && width == job->kernels->width)
-        return words;
-    if (carried) {
-        job->kernels->narrow((uint32_t *)room->words, words, count);
-        return room;
-    }
-    if (!rows->count)
-        jb_select(rows, job, side, job->inputs[side].records, words, count);
-    return jb_fetch(job, rows, source->values, width, room);
+// Whether the side's carried words are the column's values.
+static bool is_carried(const jb_job *job, const jb_column *source, jb_side side) {
+    return source == job->inputs[side].payload || source->kind == JB_ROW_NUMBER;
 }
 
 static uint64_t sum_values(const jb_kernels *kernels, const void *values, const uint8_t *valid,
@@ -36,33 +24,45 @@ static uint64_t sum_values(const jb_kernels *kernels, const void *values, const 
     return kernels->sum(&present, kernels->compress(&present, values, &mask, count));
 }
 
-// Adds up to a batch of rows to the chunk, or with no chunk to the sums.
+// Adds a batch's values to one column of the chunk, or with no chunk to its sum. A side's `rows`
+// are listed when a column first needs them.
+static void write_column(jb_worker *worker, jb_chunk *chunk, size_t column, jb_side side,
+                         const void *words, size_t count, jb_selection *rows) {
+    const jb_job *const job = worker->job;
+    const jb_column *const source = job->columns[column].sources[side];
+    const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
+    char *const out =
+        chunk ? (char *)chunk->columns[column].values + chunk->rows * kernels->width : NULL;
+    uint8_t flags[JB_BATCH], *valid = NULL;
+    jb_words room;
+    if (!is_carried(job, source, side)) {
+        if (!rows->count)
+            jb_select(rows, job, side, job->inputs[side].records, words, count);
+        if (source->valid)
+            jb_fetch_flags(rows, source->valid,
+                           valid = chunk ? chunk->columns[column].valid + chunk->rows : flags);
+        if (chunk && jb_fetch_out(job, rows, source->values, kernels->width, out))
+            return;
+        words = jb_fetch(job, rows, source->values, kernels->width, &room);
+    } else if (kernels != job->kernels) {
+        job->kernels->narrow((uint32_t *)room.words, words, count);
+        words = &room;
+    }
+    if (chunk)
+        kernels->stream(out, words, count);
+    else
+        worker->sink.sums[column] += sum_values(kernels, words, valid, count);
+}
+
 static void write_batch(jb_worker *worker, jb_chunk *chunk, const void *const words[2],
                         size_t count) {
     const jb_job *const job = worker->job;
     jb_selection rows[2];
     rows[JB_LEFT].count = rows[JB_RIGHT].count = 0;
     for (size_t i = 0; i < job->query->column_count; i++) {
-        const jb_output_column *const output = &job->columns[i];
-        const jb_side side = jb_source_side(output, words[JB_LEFT], words[JB_RIGHT]);
-        if (side == JB_CONSTANT)
-            continue;
-        const jb_column *const source = output->sources[side];
-        const jb_kernels *const kernels = jb_kernels_of_width(job, jb_kind_width(source->kind));
-        jb_words room;
-        uint8_t flags[JB_BATCH];
-        uint8_t *const valid =
-            chunk && source->valid ? chunk->columns[i].valid + chunk->rows : flags;
-        const void *const values =
-            column_values(job, source, side, words[side], count, &rows[side], &room);
-        if (source->valid)
-            jb_fetch_flags(&rows[side], source->valid, valid);
-        if (chunk)
-            kernels->stream((char *)chunk->columns[i].values + chunk->rows * kernels->width, values,
-                            count);
-        else
-            worker->sink.sums[i] +=
-                sum_values(kernels, values, source->valid ? valid : NULL, count);
+        const jb_side side = jb_source_side(&job->columns[i], words[JB_LEFT], words[JB_RIGHT]);
+        if (side != JB_CONSTANT)
+            write_column(worker, chunk, i, side, words[side], count, &rows[side]);
     }
     if (chunk)
         chunk->rows += count;
