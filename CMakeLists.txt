@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(joinbench VERSION 0.1.0 LANGUAGES C CXX)
+project(joinbench VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Benchmark suite and library of relational joins for CPUs and OpenCL devices")
 
 set(JB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(JB_EMULATE_AVX512 "Build the AVX-512 kernels on SIMDe, so that any AVX2 CPU can test them" OFF)
@@ -11,6 +12,9 @@ endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and the shared library are linked from the same objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 # Kernels view the same buffers as words of either width, and results must not depend on whether
 # the compiler fuses a multiplication with an addition.
 set(options -Wall -Wextra -Wshadow -fno-strict-aliasing -ffp-contract=off)
@@ -24,7 +28,8 @@ add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET hwloc jemalloc jansson popt OpenCL benchmark)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET hwloc jansson popt OpenCL benchmark)
+pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 find_library(csv_library csv REQUIRED)
 
 add_subdirectory(kernels)
@@ -41,8 +46,11 @@ endfunction()
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.c host/*.cpp workloads/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
 add_library(jb_host STATIC ${host_sources} build_info.c)
-target_include_directories(jb_host PUBLIC host)
-target_link_libraries(jb_host PUBLIC jb_kernels PkgConfig::libraries ${csv_library} Threads::Threads m)
+target_include_directories(jb_host PUBLIC host host/include ${jemalloc_INCLUDE_DIRS})
+# jemalloc takes over malloc, which only a program may do.
+target_link_libraries(jb_host
+  PUBLIC jb_kernels PkgConfig::libraries ${csv_library} Threads::Threads m ${CMAKE_DL_LIBS}
+  INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:PkgConfig::jemalloc>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(jb_host PRIVATE -mpopcnt) # every x86-64 CPU since 2008 has it
 endif()
@@ -68,6 +76,19 @@ add_dependencies(jb_host build_info)
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
 add_executable(joinbench ${cli_sources})
 target_link_libraries(joinbench PRIVATE jb_host)
+
+# libjoinbench is the C API and what that draws from jb_host, with a memory.c that needs no jemalloc.
+# It stays loaded, since a result's release callbacks may be called at any time.
+add_library(jb_library SHARED host/api/session.c host/runtime/memory.c)
+target_compile_definitions(jb_library PRIVATE JB_LIBRARY)
+target_link_libraries(jb_library PRIVATE jb_host)
+target_link_options(jb_library PRIVATE LINKER:--as-needed,--exclude-libs,ALL,-z,defs,-z,nodelete)
+set_target_properties(jb_library PROPERTIES OUTPUT_NAME joinbench EXPORT_NAME joinbench
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(NOT JB_SANITIZE)
+  include(packaging/install.cmake)
+endif()
 
 if(JB_TESTS)
   enable_testing()

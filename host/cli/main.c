@@ -3,7 +3,7 @@
 
 #include "bench/build.h"
 #include "bench/display.h"
-#include "cli/cli.h"
+#include "cli/manual.h"
 
 static const jb_command *const commands[] = {
     &jb_run_command, &jb_join_command, &jb_generate_command, &jb_verify_command, &jb_info_command};
@@ -27,6 +27,10 @@ static bool dispatch(jb_invocation *invocation, int argc, const char **argv, jb_
         printf("joinbench %s (%s)\n", jb_build.version, jb_build.commit);
         return true;
     }
+    if (strcmp(name, "--man-page") == 0)
+        return jb_print_man_page(commands, JB_COUNT(commands), &invocation->arena, error);
+    if (strcmp(name, "--bash-completion") == 0)
+        return jb_print_completion(commands, JB_COUNT(commands), &invocation->arena, error);
     for (size_t i = 0; i < JB_COUNT(commands); i++) {
         if (strcmp(name, commands[i]->name) != 0)
             continue;

@@ -1,7 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/manual.h"
+#include "cli/plugins.h"
 
 static const struct {
     const char *flag, *argument, *help;
@@ -28,6 +29,8 @@ static const struct {
     [JB_OPTION_LIST] = {"list", NULL, "print each case's label and flags, and run nothing", 0},
     [JB_OPTION_OUT] = {"out", "PATH", "where to write", 'o'},
     [JB_OPTION_OVERWRITE] = {"overwrite", NULL, "replace the result file if it exists", 0},
+    [JB_OPTION_PLUGIN] = {"plugin", "FILE",
+                          "load your own join, which becomes the default strategy (repeatable)", 0},
     [JB_OPTION_DEVICE_MEMORY] = {"device-memory", "BYTES",
                                  "use no more of an OpenCL device's memory, such as 2G", 0},
     [JB_OPTION_DEVICE_TUNING] =
@@ -40,6 +43,21 @@ enum { CODE_HELP = 1, CODE_OPTION, CODE_AXIS = CODE_OPTION + JB_OPTIONS };
 
 const char *jb_option_flag(jb_option option) {
     return options[option].flag;
+}
+
+const char *jb_add_flag(const char *line, jb_option option, const char *value, jb_arena *arena,
+                        jb_error *error) {
+    if (!line || option == JB_OPTION_NO_HEADER)
+        return line ? jb_format(arena, error, "%s --%s", line, jb_option_flag(option)) : NULL;
+    line = jb_format(arena, error, "%s --%s '", line, jb_option_flag(option));
+    for (size_t length; line; value += length + 1) {
+        length = strcspn(value, "'");
+        line = jb_format(arena, error, "%s%.*s%s", line, (int)length, value,
+                         value[length] ? "'\\''" : "'");
+        if (!value[length])
+            break;
+    }
+    return line;
 }
 
 static struct poptOption axis_entry(jb_axis axis, jb_arena *arena, jb_error *error) {
@@ -58,8 +76,8 @@ static struct poptOption axis_entry(jb_axis axis, jb_arena *arena, jb_error *err
                                .argDescrip = *names ? "NAME" : "N"};
 }
 
-static bool fill_entries(struct poptOption *entry, const jb_command *command, jb_arena *arena,
-                         jb_error *error) {
+bool jb_list_options(struct poptOption *entry, const jb_command *command, jb_arena *arena,
+                     jb_error *error) {
     for (jb_option i = 0; i < JB_OPTIONS; i++)
         if (command->options & JB_ONLY(i))
             *entry++ = (struct poptOption){.longName = options[i].flag,
@@ -73,7 +91,12 @@ static bool fill_entries(struct poptOption *entry, const jb_command *command, jb
         if (command->axes & JB_ONLY(axis))
             *entry++ = axis_entry(axis, arena, error);
     *entry = (struct poptOption){"help", 'h', POPT_ARG_NONE, NULL, CODE_HELP, "show this", NULL};
+    entry[1] = (struct poptOption)POPT_TABLEEND;
     return !jb_failed(error);
+}
+
+const char *jb_entry_value(const struct poptOption *entry, size_t value) {
+    return entry->val >= CODE_AXIS ? jb_value_name((jb_axis)(entry->val - CODE_AXIS), value) : NULL;
 }
 
 static bool take_value(jb_invocation *in, int code, const char *given, jb_error *error) {
@@ -91,10 +114,23 @@ static bool take_value(jb_invocation *in, int code, const char *given, jb_error 
         while (*end)
             end++;
         *end = value;
-    } else if (in->options[option] && given) {
+    } else if (in->options[option] && given && option != JB_OPTION_PLUGIN) {
         return JB_FAIL(error, "--%s is given twice", options[option].flag);
     }
     in->options[option] = value;
+    return true;
+}
+
+// In a pass of their own, so that --strategy may name one that comes after it.
+static bool load_plugins(jb_invocation *in, poptContext context, jb_error *error) {
+    for (int code; (code = poptGetNextOpt(context)) > CODE_HELP;) {
+        char *const value = poptGetOptArg(context);
+        const bool loaded =
+            code != CODE_OPTION + JB_OPTION_PLUGIN || jb_load_plugin(value, &in->arena, error);
+        free(value);
+        JB_TRY(loaded);
+    }
+    poptResetContext(context);
     return true;
 }
 
@@ -127,14 +163,16 @@ static bool read_arguments(jb_invocation *in, const jb_command *command, poptCon
 
 bool jb_parse_options(jb_invocation *in, const jb_command *command, int argc, const char **argv,
                       bool *helped, jb_error *error) {
-    struct poptOption entries[JB_OPTIONS + JB_AXES + 2] = {POPT_TABLEEND};
-    JB_TRY(fill_entries(entries, command, &in->arena, error));
+    struct poptOption entries[JB_MOST_ENTRIES];
+    JB_TRY(jb_list_options(entries, command, &in->arena, error));
     JB_TRY(in->text_columns = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
     JB_TRY(in->operands = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
     argv[0] = "joinbench";
     poptContext context = poptGetContext(NULL, argc, argv, entries, POPT_CONTEXT_NO_EXEC);
     poptSetOtherOptionHelp(context, command->usage);
-    const bool read = read_arguments(in, command, context, helped, error);
+    const bool read = load_plugins(in, context, error) &&
+                      read_arguments(in, command, context, helped, error) &&
+                      jb_default_to_plugins(in, error);
     poptFreeContext(context);
     return read;
 }
