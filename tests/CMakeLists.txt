@@ -24,3 +24,9 @@ set(environment ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
 set_tests_properties(primitives devices opencl_joins PROPERTIES LABELS opencl
   ENVIRONMENT "${environment}")
+
+# For test_plugins.py.
+add_library(chained MODULE ../docs/examples/plugin.c)
+add_library(pairs MODULE faulty_plugin.c)
+target_include_directories(chained PRIVATE ../host/include)
+target_include_directories(pairs PRIVATE ../host/include)

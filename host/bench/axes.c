@@ -21,7 +21,7 @@ static const char *type_name(size_t value) {
 }
 
 static const char *strategy_name(size_t value) {
-    return value < JB_STRATEGIES ? jb_strategies[value].name : NULL;
+    return value < JB_COUNT(jb_strategies) ? jb_strategies[value].name : NULL;
 }
 
 const jb_axis_info jb_axes[JB_AXES] = {

@@ -30,10 +30,11 @@ static bool check_case(checker *k, const jb_case *c, jb_tally *tally) {
         tally->wrong++;
         fprintf(stderr, "\njoinbench: WRONG RESULT on \"%s\"\n", k->join->name);
         jb_print_mismatch(stderr, e.query, &e.result, &k->expected, pool, k->error);
-        fprintf(stderr, "  to repeat it: joinbench verify --seed %zu --output %s%s%s\n",
+        fprintf(stderr, "  to repeat it: joinbench verify --seed %zu --output %s%s%s%s\n",
                 jb_axis_of(c, JB_AXIS_SEED), jb_value_name(JB_AXIS_OUTPUT, e.query->output),
                 jb_describe_case(c, JB_AXIS_TYPE, JB_AXIS_OUTPUT, " --%s %s").text,
-                jb_describe_case(c, JB_QUERY_AXES, JB_AXES, " --%s %s").text);
+                jb_describe_case(c, JB_QUERY_AXES, JB_AXES, " --%s %s").text,
+                jb_strategies[jb_axis_of(c, JB_AXIS_STRATEGY)].flags);
     }
     jb_execution_release(&e);
     return !jb_failed(k->error);

@@ -64,8 +64,8 @@ jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given) {
 
 void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
                     const jb_given_tables *given) {
-    fprintf(stream, "%s%s%s\n", before, jb_case_flags(c, given).text + 1,
-            given ? given->flags : "");
+    fprintf(stream, "%s%s%s%s\n", before, jb_case_flags(c, given).text + 1,
+            jb_strategies[jb_axis_of(c, JB_AXIS_STRATEGY)].flags, given ? given->flags : "");
 }
 
 static bool shows_progress(void) {

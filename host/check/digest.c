@@ -145,5 +145,5 @@ bool jb_result_is_right(const jb_query *query, const jb_result *result, const jb
     const bool right = jb_digest_result(&found, query, result, pool, error) &&
                        jb_digests_agree(query, &found, expected) && result->rows == expected->rows;
     jb_digest_release(&found);
-    return right;
+    return right && !result->fault;
 }

@@ -99,6 +99,8 @@ static bool print_rows(FILE *stream, search *s, const jb_query *query, const jb_
 
 bool jb_print_mismatch(FILE *stream, const jb_query *query, const jb_result *result,
                        const jb_digest *expected, jb_pool *pool, jb_error *error) {
+    if (result->fault)
+        fprintf(stream, "  %s\n", result->fault);
     fprintf(stream, "  %" PRIu64 " rows; the reference has %" PRIu64 "\n", (uint64_t)result->rows,
             expected->rows);
     if (query->output == JB_OUTPUT_SUM) {

@@ -23,6 +23,7 @@ typedef enum {
     JB_OPTION_LIST,
     JB_OPTION_OUT,
     JB_OPTION_OVERWRITE,
+    JB_OPTION_PLUGIN,
     JB_OPTION_DEVICE_MEMORY,
     JB_OPTION_DEVICE_TUNING,
     JB_OPTIONS
@@ -65,6 +66,10 @@ bool jb_count_option(const jb_invocation *invocation, jb_option option, double l
                      double *count, jb_error *error);
 // Opens the invocation's machine, as its options say.
 bool jb_open_machine(jb_invocation *invocation, jb_error *error);
+
+// Adds a flag to a command line, with its value quoted for a shell.
+const char *jb_add_flag(const char *line, jb_option option, const char *value, jb_arena *arena,
+                        jb_error *error);
 
 // tables.c: reads two tables with the invocation's CSV options. Release them whatever it returns.
 bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_invocation *invocation,

@@ -17,22 +17,6 @@ typedef struct {
     jb_sweep sweep;
 } run_state;
 
-// Adds a flag to a command line, with its value quoted for a shell.
-static const char *add_flag(const char *line, jb_option option, const char *value, jb_arena *arena,
-                            jb_error *error) {
-    if (!line || option == JB_OPTION_NO_HEADER)
-        return line ? jb_format(arena, error, "%s --%s", line, jb_option_flag(option)) : NULL;
-    line = jb_format(arena, error, "%s --%s '", line, jb_option_flag(option));
-    for (size_t length; line; value += length + 1) {
-        length = strcspn(value, "'");
-        line = jb_format(arena, error, "%s%.*s%s", line, (int)length, value,
-                         value[length] ? "'\\''" : "'");
-        if (!value[length])
-            break;
-    }
-    return line;
-}
-
 static bool read_given_tables(run_state *s, jb_error *error) {
     jb_invocation *const in = s->in;
     const char *const paths[] = {in->options[JB_OPTION_LEFT], in->options[JB_OPTION_RIGHT]};
@@ -48,9 +32,9 @@ static bool read_given_tables(run_state *s, jb_error *error) {
     for (jb_option option = JB_OPTION_LEFT; option < JB_OPTION_TEXT; option++)
         if (in->options[option])
             s->given.flags =
-                add_flag(s->given.flags, option, in->options[option], &in->arena, error);
+                jb_add_flag(s->given.flags, option, in->options[option], &in->arena, error);
     for (const char **name = in->text_columns; *name; name++)
-        s->given.flags = add_flag(s->given.flags, JB_OPTION_TEXT, *name, &in->arena, error);
+        s->given.flags = jb_add_flag(s->given.flags, JB_OPTION_TEXT, *name, &in->arena, error);
     s->sweep.given = &s->given;
     return s->given.flags && jb_read_tables(s->tables, paths, in, error);
 }

@@ -112,7 +112,7 @@ const jb_command jb_verify_command = {
     .name = "verify",
     .usage = "verify [AXES]",
     .summary = "Check every type, strategy, filter, back end and build side on awkward inputs.",
-    .options = JB_DEVICE_OPTIONS,
+    .options = JB_ONLY(JB_OPTION_PLUGIN) | JB_DEVICE_OPTIONS,
     .axes = JB_ONLY(JB_AXIS_SEED) | JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = verify,
 };

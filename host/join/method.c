@@ -1,6 +1,6 @@
 #include "join/method.h"
 
-const jb_strategy_info jb_strategies[JB_STRATEGIES] = {
+jb_strategy_info jb_strategies[] = {
     [JB_STRATEGY_AUTO] = {.name = "auto"},
     [JB_BROADCAST_HASH] = {.name = "broadcast-hash", .needs_key = true},
     [JB_SHUFFLE_HASH] = {.name = "shuffle-hash", .needs_key = true},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "join/terms.h"
+#include "joinbench.h"
 #include "runtime/basics.h"
 
 typedef enum {
@@ -18,9 +19,13 @@ typedef struct {
     const char *name;
     bool needs_key;  // it is an equi-join, and takes runtime filters
     bool pairs_only; // it runs inner and cross joins only
+    const jb_plugin *plugin;
+    char flags[1024]; // that a command line needs in order to have it
 } jb_strategy_info;
 
-extern const jb_strategy_info jb_strategies[JB_STRATEGIES];
+// Plug-ins follow the built-in strategies. A free place has no name.
+enum { JB_MOST_PLUGINS = 8 };
+extern jb_strategy_info jb_strategies[JB_STRATEGIES + JB_MOST_PLUGINS];
 
 typedef enum { JB_FILTER_NONE, JB_FILTER_BLOOM, JB_FILTER_SEMI_JOIN, JB_FILTERS } jb_filter;
 

@@ -1,6 +1,7 @@
 #include "plan/execution.h"
 
 #include "join/cpu/cpu.h"
+#include "join/cpu/plugin.h"
 
 jb_method jb_execution_method(const jb_execution *e) {
     return jb_choose_method(&e->request, e->query, jb_pool_topology(e->backend.pool),
@@ -10,6 +11,8 @@ jb_method jb_execution_method(const jb_execution *e) {
 const char *jb_execution_obstacle(const jb_execution *e) {
     const jb_method method = jb_execution_method(e);
     const char *const obstacle = jb_method_obstacle(&method, e->query);
+    if (jb_strategies[method.strategy].plugin)
+        return jb_plugin_obstacle(&method, e->query, e->backend.device);
     return obstacle || !e->backend.device
                ? obstacle
                : jb_cl_obstacle(e->query, e->backend.device, e->backend.tuning);

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "runtime/basics.h"
+#include "runtime/guest_heap.h"
 
 struct jb_allocation {
     struct jb_allocation *next;
@@ -25,6 +26,9 @@ static void *heap_allocate(size_t bytes) {
 static void heap_free(void *data) {
     free(data);
 }
+#elif defined JB_LIBRARY
+#define heap_allocate jb_guest_allocate
+#define heap_free jb_guest_free
 #else
 // jemalloc reads this at start-up. By default it will not split a free range for a request under a
 // 64th of its size, and would map new memory for every join instead.
@@ -141,7 +145,9 @@ const char *jb_huge_page_mode(void) {
 
 const char *jb_allocator_version(void) {
     const char *version = "unknown";
+#ifndef JB_LIBRARY
     size_t size = sizeof(const char *);
     mallctl("version", (void *)&version, &size, NULL, 0);
+#endif
     return version;
 }

@@ -16,6 +16,7 @@ typedef struct {
     atomic_uint_least64_t rows;
     _Atomic(jb_chunk *) chunks;  // none with JB_OUTPUT_SUM
     atomic_uint_least64_t *sums; // one for each column, with JB_OUTPUT_SUM
+    _Atomic(const char *) fault; // what a plug-in did that makes it wrong, whatever its rows
     jb_arena arena;
 } jb_result;
 
@@ -38,3 +39,6 @@ typedef struct {
 
 bool jb_rows_of_result(jb_rows *rows, jb_result *result, const jb_query *query, jb_error *error);
 bool jb_rows_of_table(jb_rows *rows, jb_table *table, jb_error *error);
+// sums.c: the rows to hand to a user: the result's, or with JB_OUTPUT_SUM one of its count and
+// sums.
+bool jb_rows_of_output(jb_rows *rows, jb_result *result, const jb_query *query, jb_error *error);

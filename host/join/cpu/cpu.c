@@ -5,6 +5,7 @@
 #include "join/cpu/emit.h"
 #include "join/cpu/filter.h"
 #include "join/cpu/job.h"
+#include "join/cpu/plugin.h"
 
 static void (*const strategies[JB_STRATEGIES])(jb_job *) = {
     [JB_BROADCAST_HASH] = jb_broadcast_hash, [JB_SHUFFLE_HASH] = jb_shuffle_hash,
@@ -44,7 +45,7 @@ static bool run(jb_job *job) {
     jb_end_phase(job->profile, JB_PHASE_PREPARE);
     if (method->filter != JB_FILTER_NONE)
         JB_TRY(job->inputs[job->probe].filter = jb_make_filter(job, method->filter));
-    strategies[method->strategy](job);
+    (jb_strategies[method->strategy].plugin ? jb_run_plugin : strategies[method->strategy])(job);
     jb_end_phase(job->profile, JB_PHASE_PROBE);
     jb_emit_marked_rows(job);
     finish_workers(job);

@@ -78,13 +78,15 @@ bool jb_prepare(jb_job *job, bool keyed) {
     jb_terms *const terms = &job->terms;
     jb_place_terms(terms, job->query);
     jb_place_null_awareness(terms, job->query);
+    const bool plugin = jb_strategies[job->method->strategy].plugin; // finds pairs of row numbers
+    keyed |= plugin;
     if (!keyed)
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
     const bool singles = jb_emits_any_singles(&job->emits);
-    const bool marks_rows = singles && (terms->residual.count || !keyed);
-    const bool by_row_number = marks_rows || terms->residual.count || terms->where.count;
+    const bool marks_rows = singles && (terms->residual.count || !keyed || plugin);
+    const bool by_row_number = plugin || marks_rows || terms->residual.count || terms->where.count;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;
     size_t width = 4;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
