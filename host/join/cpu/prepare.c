@@ -68,7 +68,7 @@ static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
         input->encoding = &job->keys;
     else if (job->terms.keys.count)
         JB_TRY(jb_encode_side(&job->keys, side, &job->key_words[side]));
-    if (jb_strategies[strategy].needs_key)
+    if (jb_strategies[strategy].needs_key || jb_strategies[strategy].plugin)
         input->keys = job->key_words[side];
     if (cargo.payload)
         input->carried = (jb_array){cargo.payload->values, jb_kind_width(cargo.payload->kind)};
@@ -89,7 +89,8 @@ static bool prepare_keys(jb_job *job) {
 }
 
 bool jb_prepare(jb_job *job) {
-    const bool keyed = jb_strategies[job->method->strategy].needs_key;
+    const jb_strategy_info *const strategy = &jb_strategies[job->method->strategy];
+    const bool keyed = strategy->needs_key || strategy->plugin;
     const size_t column_bytes = job->query->column_count * sizeof *job->columns;
     jb_terms *const terms = &job->terms;
     JB_TRY(job->columns = jb_job_allocate(job, column_bytes));
@@ -101,8 +102,8 @@ bool jb_prepare(jb_job *job) {
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool marks_rows = jb_emits_any_singles(&job->emits) && (terms->residual.count || !keyed);
-    const bool by_row_number = marks_rows || terms->residual.count || terms->where.count;
+    const bool marks_rows = jb_emits_any_singles(&job->emits) && (terms->residual.count || !strategy->needs_key || strategy->plugin);
+    const bool by_row_number = marks_rows || terms->residual.count || terms->where.count || strategy->plugin;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;
     size_t width = keyed ? job->keys.width : 4;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
