@@ -83,10 +83,13 @@ static void try_problem(uint64_t seed, jb_backend backend,
     release_problem(&p);
 }
 
-static void assert_all_ran(size_t ran[JB_JOIN_TYPES][JB_STRATEGIES]) {
+static void assert_all_ran(size_t ran[JB_JOIN_TYPES][JB_STRATEGIES], bool on_device) {
     for (jb_join_type type = 0; type < JB_JOIN_TYPES; type++)
         for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++)
-            assert_int_equal(ran[type][strategy] > 0, strategy != JB_CARTESIAN || type <= JB_CROSS);
+            assert_int_equal(ran[type][strategy] > 0,
+                             strategy == JB_RANGE_JOIN
+                                 ? !on_device && type != JB_NOT_IN
+                                 : strategy != JB_CARTESIAN || type <= JB_CROSS);
 }
 
 static void random_joins_on_the_cpu(void **state) {
@@ -107,7 +110,7 @@ static void random_joins_on_the_cpu(void **state) {
                             (jb_backend){.pool = pool, .isa = isa}, ran);
             jb_pool_destroy(pool);
         }
-        assert_all_ran(ran);
+        assert_all_ran(ran, false);
     }
 }
 
@@ -177,7 +180,7 @@ static void random_joins_on_a_device(void **state) {
             try_problem(seed + 1000 * i, backend, ran);
         }
         jb_device_close(&device);
-        assert_all_ran(ran);
+        assert_all_ran(ran, true);
     }
 }
 

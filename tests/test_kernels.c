@@ -71,7 +71,7 @@ static jb_batch start(size_t round) {
     const size_t count = round < 70  ? round + 1
                          : round % 5 ? 1 + roll_below(&dice, JB_BATCH)
                                      : JB_BATCH;
-    return (jb_batch){&a, &b, count, {(char *)&a, (char *)&b}};
+    return (jb_batch){&a, &b, count, {(char *)&a, (char *)&b}, NULL};
 }
 
 static bool bit(const uint64_t *bits, size_t row) {
@@ -208,8 +208,8 @@ static void test_words(jb_batch batch) {
         const int64_t word = get(&a, i);
         const uint64_t code = ((uint64_t)word - (uint64_t)how.low) & all;
         expected = jb_range_union(expected, (jb_range){word, word});
-        CHECK(get(&out, i) ==
-              (get(&b, i) | (int64_t)((code < how.cap ? code : how.cap) << how.shift)));
+        CHECK((((uint64_t)get(&out, i) - (uint64_t)get(&b, i)) & all) ==
+              (code < how.cap ? code : how.cap) << how.shift);
         CHECK(bit(holds.bits, i) ==
               (bit(before.bits, i) && (accepted & jb_order(word, get(&a, i + 1)))));
     }
@@ -331,7 +331,7 @@ static void test_sort(jb_batch batch) {
     }
     CHECK(k->is_sorted(&a, count) == was_sorted && k->is_sorted(&b, count));
     const int64_t values[] = {get(&a, 0), get(&a, count), INT64_MIN, INT64_MAX};
-    uint32_t places[4];
+    uint32_t places[4] = {0};
     k->count_below(places, &b, count, values, 4);
     for (size_t i = 0; i < 4; i++)
         CHECK((!places[i] || get(&b, places[i] - 1) < values[i]) &&

@@ -58,7 +58,6 @@ static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_sid
     const jb_column *const column = term->operands[side].column;
     const size_t width = jb_kind_width(column->kind);
     const void *const values = (const char *)column->values + first * width;
-    jb_prefetch_bytes((const char *)values + count * width, count * width);
     if (column->kind == JB_TEXT) {
         for (size_t i = 0; i < count; i++) {
             const jb_text text = jb_text_of(column, ((const int64_t *)values)[i]);
@@ -83,13 +82,17 @@ static const uint8_t *valid_flags(const jb_term *term, jb_side side, size_t firs
     return valid ? valid + first : NULL;
 }
 
-// Extends the worker's range of each part.
+static bool is_packed(const jb_keys *keys, size_t t) {
+    return keys->packed >> t & 1;
+}
+
+// Extends the worker's range of each part that may be packed.
 static void measure_morsel(void *context, size_t begin, size_t end, size_t worker) {
     const pass *const p = context;
     const jb_condition *const equalities = p->keys->equalities;
     for (size_t t = 0; t < equalities->count; t++) {
         const jb_term *const term = &equalities->terms[t];
-        for (size_t first = begin; first < end; first += JB_BATCH) {
+        for (size_t first = begin; is_packed(p->keys, t) && first < end; first += JB_BATCH) {
             size_t count = jb_min(end - first, JB_BATCH);
             jb_operand_batch room;
             jb_words present;
@@ -107,16 +110,21 @@ static void measure_morsel(void *context, size_t begin, size_t end, size_t worke
     }
 }
 
+static bool is_narrow(const jb_term *term) {
+    return is_plain(term) && term->operands[JB_LEFT].column->kind == JB_INT32 &&
+           term->operands[JB_RIGHT].column->kind == JB_INT32;
+}
+
 // A value outside the range takes the code after the last value's, and NULL the one after that.
 // Returns the bits of the largest code.
 static int plan_part(jb_packing *part, const jb_term *term, jb_range range) {
     if (range.low > range.high)
         range = (jb_range){0, 0};
     __int128 cap = (__int128)range.high - range.low + 1;
-    if (cap > INT32_MAX && is_plain(term) && term->operands[JB_LEFT].column->kind == JB_INT32 &&
-        term->operands[JB_RIGHT].column->kind == JB_INT32) {
-        range.low = INT32_MIN; // nothing is outside
-        cap = UINT32_MAX;
+    const __int128 largest = is_narrow(term) ? INT32_MAX : INT64_MAX;
+    if (cap > largest) { // the whole type takes no more bits, and leaves nothing outside
+        range.low = (int64_t)(-largest - 1);
+        cap = 2 * largest + 1;
     }
     *part = (jb_packing){.low = range.low, .cap = (uint64_t)cap};
     int bits = 0;
@@ -125,7 +133,7 @@ static int plan_part(jb_packing *part, const jb_term *term, jb_range range) {
     return bits;
 }
 
-// Packs if the ranges of the build side's first `rows` rows fit in a word, and else hashes.
+// Of the parts that are packed so far, keeps those that fit by the build side's first `rows` rows.
 static void measure(jb_keys *keys, jb_side build, size_t rows, jb_range *seen) {
     const size_t threads = jb_pool_threads(keys->pool);
     const jb_condition *const equalities = keys->equalities;
@@ -134,21 +142,19 @@ static void measure(jb_keys *keys, jb_side build, size_t rows, jb_range *seen) {
     jb_parallel(keys->pool, jb_min(rows, keys->scope.tables[build]->rows), MORSEL_ROWS,
                 measure_morsel, &(pass){keys, build, seen});
     int bits = 0;
-    bool hashed_text = false;
+    bool all_packed = true;
     for (size_t t = equalities->count; t-- > 0;) { // so that sorted rows give sorted words
         for (size_t worker = 1; worker < threads; worker++)
             seen[t] = jb_range_union(seen[t], seen[worker * JB_MAX_TERMS + t]);
-        hashed_text |= equalities->terms[t].domain == JB_TEXT && seen[t].high >= HASHED_TEXT;
         const int more = plan_part(&keys->parts[t], &equalities->terms[t], seen[t]);
+        const bool packed = is_packed(keys, t) && bits + more <= 64 &&
+                            (equalities->terms[t].domain != JB_TEXT || seen[t].high < HASHED_TEXT);
+        keys->packed &= ~((uint64_t)!packed << t);
         keys->parts[t].shift = bits % 64;
-        bits += more;
+        bits += packed ? more : 0;
+        all_packed &= packed;
     }
-    const jb_term *const first = equalities->terms;
-    keys->layout = bits <= 64 && !hashed_text ? JB_KEYS_PACKED : JB_KEYS_HASHED;
-    keys->width = keys->layout == JB_KEYS_PACKED && bits < 32 ? 4 : 8;
-    keys->proven = keys->layout == JB_KEYS_PACKED
-                       ? equalities->count
-                       : first->domain != JB_TEXT && !jb_nulls_match(first);
+    keys->width = all_packed && bits < 32 ? 4 : 8;
 }
 
 // Clears the flags of the rows with a NULL that cannot match, or a sum that no word can equal.
@@ -194,21 +200,21 @@ bool jb_plan_keys(jb_keys *keys, const jb_condition *equalities, jb_side build,
                   const jb_scope *scope, jb_pool *pool, jb_isa isa) {
     const jb_operand *const operands = equalities->terms[0].operands;
     keys->equalities = equalities;
-    keys->layout = JB_KEYS_PLAIN;
+    keys->plain = jb_keys_are_plain(equalities);
     keys->width = jb_max(jb_kind_width(operands[JB_LEFT].column->kind),
                          jb_kind_width(operands[JB_RIGHT].column->kind));
-    keys->proven = 1;
+    keys->packed = UINT64_MAX >> (64 - equalities->count);
     keys->scope = *scope;
     keys->pool = pool;
     keys->narrow = jb_kernels_for(isa, 4);
     keys->wide = jb_kernels_for(isa, 8);
-    if (!jb_keys_are_plain(equalities)) {
+    if (!keys->plain) {
         jb_range *const seen = jb_allocate(
             scope->arena, jb_pool_threads(pool) * JB_MAX_TERMS * sizeof *seen, scope->error);
         JB_TRY(seen);
-        // A few rows are usually enough to show that the parts are too wide to pack.
+        // A few rows are usually enough to show that a part cannot be packed.
         measure(keys, build, JB_BATCH, seen);
-        if (keys->layout == JB_KEYS_PACKED)
+        if (keys->packed)
             measure(keys, build, SIZE_MAX, seen);
     }
     return flag_usable_rows(keys, JB_LEFT) && flag_usable_rows(keys, JB_RIGHT);
@@ -219,60 +225,57 @@ static uint64_t stir(uint64_t word) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static void add_part(const jb_keys *keys, size_t t, jb_side side, size_t first, size_t count,
-                     uint64_t *restrict words) {
-    const jb_term *const term = &keys->equalities->terms[t];
-    jb_packing how = keys->parts[t];
-    jb_operand_batch room;
-    const int64_t *part = load_part(keys, term, side, first, count, &room);
-    if (jb_nulls_match(term)) {
-        const uint8_t *const valid = valid_flags(term, side, first);
-        const uint64_t cap = keys->layout == JB_KEYS_PACKED ? how.cap : UINT64_MAX;
-        for (size_t i = 0; i < count; i++)
-            room.words[i] = (int64_t)(valid[i] ? jb_min((uint64_t)part[i] - (uint64_t)how.low, cap)
-                                               : how.cap + 1);
-        part = room.words;
-        how = (jb_packing){.cap = UINT64_MAX, .shift = how.shift};
-    }
-    if (keys->layout == JB_KEYS_PACKED)
-        keys->wide->pack(words, part, count, &how);
-    else if (t + 1 == keys->equalities->count)
-        memcpy(words, part, count * sizeof *words);
-    else
-        for (size_t i = 0; i < count; i++)
-            words[i] = stir(words[i]) + (uint64_t)part[i];
+// A part in which NULL is a value, as its codes.
+static const int64_t *code_nulls(const int64_t *part, const uint8_t *valid, size_t count,
+                                 jb_packing how, int64_t *codes) {
+    for (size_t i = 0; i < count; i++)
+        codes[i] = (int64_t)(valid[i] ? jb_min((uint64_t)part[i] - (uint64_t)how.low, how.cap)
+                                      : how.cap + 1);
+    return codes;
 }
 
-static bool packs_narrow_columns(const jb_keys *keys) {
-    bool narrow = keys->width == 4;
-    for (size_t t = 0; narrow && t < keys->equalities->count; t++) {
+// Adds the packed parts to the words, or else hashes the others into them.
+static void add_parts(const jb_keys *keys, bool packed, jb_side side, size_t first, size_t count,
+                      uint64_t *restrict words) {
+    for (size_t t = 0; t < keys->equalities->count; t++) {
         const jb_term *const term = &keys->equalities->terms[t];
-        narrow = is_plain(term) && term->operands[JB_LEFT].column->kind == JB_INT32 &&
-                 term->operands[JB_RIGHT].column->kind == JB_INT32;
+        if (is_packed(keys, t) != packed)
+            continue;
+        jb_packing how = packed ? keys->parts[t] : (jb_packing){.cap = UINT64_MAX};
+        jb_operand_batch room;
+        const int64_t *part = load_part(keys, term, side, first, count, &room);
+        if (jb_nulls_match(term)) {
+            part = code_nulls(part, valid_flags(term, side, first), count, how, room.words);
+            how = (jb_packing){.cap = UINT64_MAX, .shift = how.shift};
+        }
+        if (packed)
+            keys->wide->pack(words, part, count, &how);
+        else if (keys->equalities->count == 1)
+            memcpy(words, part, count * sizeof *words);
+        else
+            for (size_t i = 0; i < count; i++)
+                words[i] = stir(words[i] + (uint64_t)part[i]);
     }
-    return narrow;
 }
 
 void jb_encode_batch(const jb_keys *keys, jb_side side, size_t first, size_t count, size_t width,
                      jb_words *words) {
     const jb_condition *const equalities = keys->equalities;
-    if (width == 4 && packs_narrow_columns(keys)) {
-        memset(words, 0, count * width);
-        for (size_t t = 0; t < equalities->count; t++) {
-            const int32_t *const part =
-                (const int32_t *)equalities->terms[t].operands[side].column->values + first;
-            jb_prefetch_bytes(part + count, count * width);
-            keys->narrow->pack(words, part, count, &keys->parts[t]);
-        }
+    bool narrow = width == 4;
+    for (size_t t = 0; t < equalities->count; t++)
+        narrow &= is_narrow(&equalities->terms[t]);
+    jb_words room, *const made = width == 8 || narrow ? words : &room;
+    memset(made, 0, count * (narrow ? 4 : 8));
+    for (size_t t = 0; narrow && t < equalities->count; t++)
+        keys->narrow->pack(
+            made, (const int32_t *)equalities->terms[t].operands[side].column->values + first,
+            count, &keys->parts[t]);
+    if (narrow)
         return;
-    }
-    jb_words room, *const wide = width == 8 ? words : &room;
-    if (keys->layout == JB_KEYS_PACKED)
-        memset(wide, 0, count * sizeof(int64_t));
-    for (size_t t = equalities->count; t-- > 0;)
-        add_part(keys, t, side, first, count, (uint64_t *)wide->words);
+    add_parts(keys, false, side, first, count, (uint64_t *)made->words);
+    add_parts(keys, true, side, first, count, (uint64_t *)made->words);
     if (width == 4)
-        keys->wide->narrow((uint32_t *)words->words, wide, count);
+        keys->wide->narrow((uint32_t *)words->words, made, count);
 }
 
 static void encode_morsel(void *context, size_t begin, size_t end, size_t worker) {
@@ -290,7 +293,7 @@ static void encode_morsel(void *context, size_t begin, size_t end, size_t worker
 bool jb_encode_side(const jb_keys *keys, jb_side side, jb_array *words) {
     const jb_column *const column = keys->equalities->terms[0].operands[side].column;
     *words = (jb_array){column->values, jb_kind_width(column->kind)};
-    if (keys->layout == JB_KEYS_PLAIN)
+    if (keys->plain)
         return true;
     const size_t rows = keys->scope.tables[side]->rows;
     pass p = {keys, side, jb_allocate(keys->scope.arena, rows * keys->width, keys->scope.error)};

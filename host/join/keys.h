@@ -1,8 +1,8 @@
 // Key encoding: any list of equalities becomes one word for each row, equal for rows that match.
 //
-// A single integer column is its own word, uncopied. Several parts are packed side by side when
-// their ranges on the build side fit. Otherwise the word is the first part plus a hash of the
-// others, so that once those are checked again, the first need not be.
+// A single integer column is its own word, uncopied. Otherwise parts are packed side by side, as
+// many as fit with their ranges on the build side, and a hash of the others is added. Once those
+// others have been checked again, equal words prove the packed ones equal.
 #pragma once
 
 #include "kernels/cpu/kernels.h"
@@ -16,10 +16,10 @@ typedef struct {
 
 typedef struct {
     const jb_condition *equalities;
-    enum { JB_KEYS_PLAIN, JB_KEYS_PACKED, JB_KEYS_HASHED } layout;
+    bool plain;
+    uint64_t packed; // a bit for each equality that needs no second check
     jb_packing parts[JB_MAX_TERMS];
     size_t width;             // bytes that a word needs
-    size_t proven;            // the leading equalities that need no second check
     const uint8_t *usable[2]; // 0 for a row that can match nothing; no array if there is none
 
     jb_scope scope;

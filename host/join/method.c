@@ -7,6 +7,7 @@ jb_strategy_info jb_strategies[] = {
     [JB_SORT_MERGE] = {.name = "sort-merge", .needs_key = true},
     [JB_NESTED_LOOP] = {.name = "nested-loop"},
     [JB_CARTESIAN] = {.name = "cartesian", .pairs_only = true},
+    [JB_RANGE_JOIN] = {.name = "range", .cpu_only = true},
 };
 
 const char *const jb_phase_names[JB_PHASES] = {"upload", "prepare", "filter", "partition", "sort",
@@ -21,6 +22,8 @@ const char *jb_method_obstacle(const jb_method *method, const jb_query *query) {
         return "hash and sort-merge joins need an equality between the tables";
     if (strategy->pairs_only && jb_emits_any_singles(emits))
         return "cartesian runs only inner and cross joins";
+    if (method->strategy == JB_RANGE_JOIN && !jb_count_bounds(&terms.residual, method->build).tests)
+        return "a range join needs one of < <= > >= between the tables";
     if (method->filter != JB_FILTER_NONE && !strategy->needs_key)
         return "a runtime filter needs a hash or sort-merge join";
     return NULL;

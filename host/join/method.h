@@ -12,6 +12,7 @@ typedef enum {
     JB_SORT_MERGE,
     JB_NESTED_LOOP,
     JB_CARTESIAN,
+    JB_RANGE_JOIN,
     JB_STRATEGIES
 } jb_strategy;
 
@@ -19,6 +20,7 @@ typedef struct {
     const char *name;
     bool needs_key;  // it is an equi-join, and takes runtime filters
     bool pairs_only; // it runs inner and cross joins only
+    bool cpu_only;
     const jb_plugin *plugin;
     char flags[1024]; // that a command line needs in order to have it
 } jb_strategy_info;

@@ -45,9 +45,10 @@ void jb_place_null_awareness(jb_terms *terms, const jb_query *query) {
                                                  {keys[JB_LEFT], keys[JB_LEFT]}});
 }
 
-void jb_recheck_keys(jb_terms *terms, size_t proven) {
-    for (size_t i = proven; i < terms->keys.count; i++)
-        append(&terms->residual, terms->keys.terms[i]);
+void jb_recheck_keys(jb_terms *terms, uint64_t proven) {
+    for (size_t i = 0; i < terms->keys.count; i++)
+        if (!(proven >> i & 1))
+            append(&terms->residual, terms->keys.terms[i]);
 }
 
 bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build) {
@@ -55,6 +56,18 @@ bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build) {
            a->operands[build].column == b->operands[build].column &&
            (a->domain != JB_REAL ||
             a->operands[build].real_offset == b->operands[build].real_offset);
+}
+
+jb_bounds jb_count_bounds(const jb_condition *residual, jb_side build) {
+    jb_bounds bounds = {0};
+    for (const jb_term *term = residual->terms; term < residual->terms + residual->count; term++) {
+        size_t earlier = 0;
+        for (const jb_term *other = residual->terms; other < term; other++)
+            earlier += jb_share_an_interval(term, other, build);
+        bounds.tests += term->op != JB_NOT_EQUAL && earlier == 0;
+        bounds.closed += earlier == 1;
+    }
+    return bounds;
 }
 
 jb_bound jb_bound_of(const jb_term *term, jb_side build) {

@@ -19,12 +19,20 @@ void jb_place_terms(jb_terms *terms, const jb_query *query);
 // Restates NOT IN as an anti join, by dropping left rows. This reads the right side's NULL flags.
 void jb_place_null_awareness(jb_terms *terms, const jb_query *query);
 
-// Has the residual check the keys again, but for the first few, which equal key words prove.
-void jb_recheck_keys(jb_terms *terms, size_t proven);
+// Has the residual check the keys again, but for those with a bit in `proven`.
+void jb_recheck_keys(jb_terms *terms, uint64_t proven);
 
 // Whether two comparisons bound the same operand of the build side, as those of a band do, so that
 // a nested loop can test one interval for both.
 bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build);
+
+// The intervals that a condition's inequalities put on the build side's operands, and how many of
+// them are closed at both ends.
+typedef struct {
+    size_t tests, closed;
+} jb_bounds;
+
+jb_bounds jb_count_bounds(const jb_condition *residual, jb_side build);
 
 // A comparison between the sides, read as `build operand  op  probe operand + shift`.
 typedef struct {

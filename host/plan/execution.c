@@ -13,6 +13,8 @@ const char *jb_execution_obstacle(const jb_execution *e) {
     const char *const obstacle = jb_method_obstacle(&method, e->query);
     if (jb_strategies[method.strategy].plugin)
         return jb_plugin_obstacle(&method, e->query, e->backend.device);
+    if (jb_strategies[method.strategy].cpu_only && e->backend.device)
+        return "this strategy runs only on the CPU back ends";
     return obstacle || !e->backend.device
                ? obstacle
                : jb_cl_obstacle(e->query, e->backend.device, e->backend.tuning);

@@ -1,4 +1,4 @@
-// Arithmetic on sizes, the clock, and prefetching.
+// Arithmetic on sizes, and the clock.
 #pragma once
 
 #include <stddef.h>
@@ -31,10 +31,4 @@ static inline double jb_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-// Asks for some bytes, which need not exist, to be brought into the cache.
-static inline void jb_prefetch_bytes(const void *start, size_t bytes) {
-    for (size_t byte = 0; byte < bytes; byte += 64)
-        __builtin_prefetch((const char *)start + byte);
 }

@@ -32,7 +32,7 @@ static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch) {
     direct_slots(slots, table, batch);
     FOR_EACH_INDEX(i, slot, slots, count, {
         if (i % LINE_WORDS == 0)
-            prefetch_ahead(batch->ahead, i);
+            prefetch_ahead(batch, i);
         const uint32_t bits = taken[slot / 32];
         repeats += bits >> slot % 32 & 1;
         taken[slot / 32] = bits | 1u << slot % 32;
@@ -68,12 +68,11 @@ static void direct_find(const jb_hash_table *table, const jb_batch *batch, jb_fi
     const uint32_t *const slots = found->slots;
     word *const values = (word *)found->values.words;
     const size_t count = padded_count(batch);
-    const char *const ahead[] = {batch->ahead[0], batch->ahead[1]};
     direct_slots(found->slots, table, batch);
     found->hits = (jb_mask){{0}};
     for (size_t first = 0; first < count; first += 64) {
         for (size_t line = first; line < first + 64; line += LINE_WORDS) {
-            prefetch_ahead(ahead, line);
+            prefetch_ahead(batch, line);
             UNROLLED
             for (size_t i = 0; need != JB_FIND_HITS && i < LINE_WORDS; i++)
                 values[line + i] = from[slots[line + i]];

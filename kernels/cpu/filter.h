@@ -6,6 +6,9 @@
 
 #include "kernels/common/bloom.h"
 
+// A filter of up to this many blocks stays so near that asking for them first is wasted work.
+enum { NEARBY_BLOCKS = 1 << 15 };
+
 // Hashes a batch into each key's block and pattern, and asks for the blocks.
 INLINE void bloom_places(uint32_t *places, uint32_t *patterns, const jb_batch *batch,
                          const uint32_t *blocks, uint32_t block_count) {
@@ -18,8 +21,10 @@ INLINE void bloom_places(uint32_t *places, uint32_t *patterns, const jb_batch *b
             *(simd32 *)(places + line + step) = simd_scale(hashes, block_count);
             *(simd32 *)(patterns + line + step) = JB_BLOOM_PATTERN(stirred);
         }
+        if (!line || block_count <= NEARBY_BLOCKS)
+            continue;
         UNROLLED
-        for (size_t i = 0; line && i < JB_LINE_ROWS; i++)
+        for (size_t i = 0; i < JB_LINE_ROWS; i++)
             __builtin_prefetch(blocks + places[line - JB_LINE_ROWS + i]);
     }
 }
@@ -41,7 +46,7 @@ static void bloom_test(const uint32_t *blocks, uint32_t block_count, const jb_ba
         UNROLLED
         for (size_t i = 0; i < 64; i += SIMD32_LANES) {
             if (i % LINE_WORDS == 0)
-                prefetch_ahead(batch->ahead, first + i);
+                prefetch_ahead(batch, first + i);
             simd32 loaded = {0};
             UNROLLED
             for (size_t lane = 0; lane < SIMD32_LANES; lane++)

@@ -31,8 +31,10 @@ typedef struct {
 typedef struct {
     const void *keys, *carried;
     size_t count;
-    // Where the next batch's words lie. Kernels prefetch them while they compute.
+    // Where the next batch's words lie. Kernels prefetch them a few at a time while they compute,
+    // since a burst of prefetches is mostly dropped.
     const char *ahead[2];
+    const char *const *more_ahead; // other columns that will be read; ends with NULL
 } jb_batch;
 
 // What a batch of probe keys met in an index, row by row. Rows without a hit hold rubbish.
@@ -56,7 +58,8 @@ static inline jb_range jb_range_union(jb_range a, jb_range b) {
     return (jb_range){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
 }
 
-// A part of a key becomes its distance from `low`, or `cap` if that is less, shifted left.
+// A part of a key becomes its distance from `low`, or `cap` if that is less, shifted left and added
+// to its word.
 typedef struct {
     int64_t low;
     uint64_t cap;
@@ -178,9 +181,9 @@ typedef struct {
     void (*pack)(void *words, const void *part, size_t count, const jb_packing *how);
     // Clears the rows in which `a` does not stand to `b` in one of the orders of common/compare.h.
     void (*compare)(jb_mask *holds, const void *a, const void *b, size_t count, int accepted);
-    // How many of some sorted words lie below each value.
-    void (*count_below)(uint32_t *places, const void *sorted, size_t sorted_count,
-                        const int64_t *values, size_t count);
+    // Moves each place past those of the `window` sorted words from it on that are below its value.
+    void (*count_below)(uint32_t *places, const void *sorted, size_t window, const int64_t *values,
+                        size_t count);
 
     // runs.h: pairs each of `*count` words with every word of the run at its offset. Stops after a
     // batch of pairs or before a long run; returns the pairs, and the words done in `*count`.

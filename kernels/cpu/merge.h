@@ -74,8 +74,8 @@ static size_t merge(const jb_sorted_keys *sorted, size_t cursor, const jb_batch 
     _Alignas(64) word places[JB_BATCH], met[JB_BATCH] = {0};
     for (size_t first = 0; first < count; first += MERGE_ROWS) {
         const size_t last = (first + MERGE_ROWS < count ? first + MERGE_ROWS : count) - 1;
-        prefetch_ahead(batch->ahead, first);
-        prefetch_ahead(batch->ahead, first + MERGE_ROWS / 2);
+        prefetch_ahead(batch, first);
+        prefetch_ahead(batch, first + MERGE_ROWS / 2);
         merge_step(places + first, probes + first, probes[last], keys, cursor);
         cursor = (size_t)places[last];
     }

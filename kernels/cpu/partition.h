@@ -53,7 +53,8 @@ static void partition(const jb_partitioning *how, const jb_batch *batch, jb_curs
         size_t group[INDEX_GROUP];
         char *places[INDEX_GROUP];
         load_group(group, targets + row);
-        prefetch_ahead(batch->ahead, row);
+        if (row % LINE_WORDS == 0)
+            prefetch_ahead(batch, row);
         UNROLLED
         for (size_t i = 0; i < INDEX_GROUP; i++)
             places[i] = claim(cursors, group[i], sizeof(tuple), refill, context);
@@ -71,8 +72,11 @@ static void claim_places(const jb_partitioning *how, const jb_batch *batch, size
     _Alignas(64) uint32_t targets[JB_BATCH];
     const size_t count = batch->count;
     choose_targets(targets, batch, how);
-    FOR_EACH_INDEX(i, target, targets, count,
-                   places[i] = claim(cursors, target, stride, refill, context));
+    FOR_EACH_INDEX(i, target, targets, count, {
+        if (i % LINE_WORDS == 0)
+            prefetch_ahead(batch, i);
+        places[i] = claim(cursors, target, stride, refill, context);
+    });
 }
 
 INLINE void place_by(char *const *places, const char *records, size_t stride, size_t copied,

@@ -87,7 +87,7 @@ INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, bo
         __builtin_prefetch(bucket_at(buckets, homes[i], has_values), 1);
     FOR_EACH_INDEX(i, home, homes, count, {
         if (i % LINE_WORDS == 0)
-            prefetch_ahead(batch->ahead, i);
+            prefetch_ahead(batch, i);
         const word value = carried[i];
         const insertion outcome =
             insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL);
@@ -104,14 +104,14 @@ static size_t table_insert(const jb_hash_table *table, const jb_batch *batch) {
 
 // Looks in the home buckets of 64 rows, and returns their hits. `lanes` gets the slot of each.
 INLINE uint64_t probe_homes(void *buckets, const uint32_t *homes, const word *keys,
-                            const char *const ahead[2], word *values, word *lanes, jb_find need,
-                            bool prefetch) {
+                            const jb_batch *batch, size_t row, word *values, word *lanes,
+                            jb_find need, bool prefetch) {
     static const _Alignas(32) word slot_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const bool has_values = need != JB_FIND_HITS;
     uint64_t hits = 0;
     for (size_t line = 0; line < 64; line += LINE_WORDS) {
         uint64_t line_hits = 0;
-        prefetch_ahead(ahead, line);
+        prefetch_ahead(batch, row + line);
         UNROLLED
         for (size_t step = 0; step < LINE_WORDS; step += SIMD_PROBES) {
             const size_t first = line + step;
@@ -189,13 +189,11 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
     for (size_t first = 0; first < batch->count; first += 64) {
         const word *const keys = (const word *)batch->keys + first;
         word *const values = (word *)found->values.words + first;
-        const char *const ahead[] = {batch->ahead[0] + first * sizeof(word),
-                                     batch->ahead[1] + first * sizeof(word)};
-        found->hits.bits[first / 64] =
-            table->prefetch
-                ? probe_homes(table->buckets, homes + first, keys, ahead, values, lanes, need, true)
-                : probe_homes(table->buckets, homes + first, keys, ahead, values, lanes, need,
-                              false);
+        found->hits.bits[first / 64] = table->prefetch
+                                           ? probe_homes(table->buckets, homes + first, keys, batch,
+                                                         first, values, lanes, need, true)
+                                           : probe_homes(table->buckets, homes + first, keys, batch,
+                                                         first, values, lanes, need, false);
         for (size_t i = 0; need == JB_FIND_SLOTS && i < 64; i++)
             found->slots[first + i] = homes[first + i] * BUCKET_SLOTS + (uint32_t)lanes[i];
     }

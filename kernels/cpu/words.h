@@ -21,7 +21,7 @@ static void pack(void *restrict words, const void *restrict part, size_t count,
     const int shift = how->shift;
     for (size_t i = 0; i < count; i++) {
         const uword code = ((const uword *)part)[i] - low;
-        ((uword *)words)[i] |= (code < cap ? code : cap) << shift;
+        ((uword *)words)[i] += (code < cap ? code : cap) << shift;
     }
 }
 
@@ -44,11 +44,10 @@ static void compare(jb_mask *holds, const void *a, const void *b, size_t count, 
 }
 
 // All the searches of a batch take each step together, so their cache misses overlap.
-static void count_below(uint32_t *restrict places, const void *sorted, size_t sorted_count,
+static void count_below(uint32_t *restrict places, const void *sorted, size_t window,
                         const int64_t *values, size_t count) {
     const word *const words = sorted;
-    memset(places, 0, count * sizeof *places);
-    for (size_t left = sorted_count, step; left; left -= step) {
+    for (size_t left = window, step; left; left -= step) {
         step = (left + 1) / 2;
         for (size_t i = 0; i < count; i++)
             places[i] += (uint32_t)step & -(uint32_t)(words[places[i] + step - 1] < values[i]);

@@ -10,7 +10,7 @@
 static void (*const strategies[JB_STRATEGIES])(jb_job *) = {
     [JB_BROADCAST_HASH] = jb_broadcast_hash, [JB_SHUFFLE_HASH] = jb_shuffle_hash,
     [JB_SORT_MERGE] = jb_sort_merge,         [JB_NESTED_LOOP] = jb_nested_loop,
-    [JB_CARTESIAN] = jb_cartesian,
+    [JB_CARTESIAN] = jb_cartesian,           [JB_RANGE_JOIN] = jb_range_join,
 };
 
 static bool start_workers(jb_job *job) {

@@ -29,7 +29,6 @@ size_t jb_direct_slots(jb_range keys, size_t rows, size_t width, jb_find need, s
 
 static void extend_batch(jb_worker *worker, const jb_batch *batch, void *context) {
     (void)context;
-    jb_prefetch_bytes(batch->ahead[0], batch->count * worker->job->kernels->width);
     worker->job->kernels->extend_range(&worker->key_range, batch->keys, batch->count);
 }
 
@@ -46,6 +45,7 @@ jb_key_span jb_build_span(jb_job *job, jb_find need) {
     for (size_t i = 0; i < job->threads; i++)
         job->workers[i].key_range = range;
     keys.carried = keys.keys;
+    keys.stream_count = 0;
     jb_read_parallel(job, jb_quietly(jb_whole(&keys)), extend_batch, NULL);
     for (size_t i = 0; i < job->threads; i++)
         range = jb_range_union(range, job->workers[i].key_range);

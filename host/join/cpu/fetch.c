@@ -4,7 +4,7 @@
 
 #include "join/cpu/records.h"
 
-// Rows are ascending when a batch of them spans at most this many batches of the table.
+// Rows that span at most this many batches of the table have just been read in order.
 enum { LONGEST_SPAN = 4 };
 
 void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_records *records,
@@ -18,27 +18,22 @@ void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_rec
         rows->order = JB_ROWS_CACHED;
         for (size_t i = 0; !records->cached && i < count; i++) {
             const char *const record = records->base + rows->list[i] * records->stride;
-            jb_prefetch_bytes(record, records->stride);
+            for (size_t byte = 0; byte < records->stride; byte += JB_CACHE_LINE)
+                __builtin_prefetch(record + byte);
             __builtin_prefetch(record + records->stride - 1);
         }
     } else if (consecutive && last + JB_OVERRUN < all) {
         rows->order = JB_ROWS_CONSECUTIVE;
-    } else if (all * sizeof(int64_t) <= jb_l2_bytes(job) / 2) {
-        rows->order = JB_ROWS_CACHED;
     } else {
-        rows->order =
-            last - first <= LONGEST_SPAN * JB_BATCH ? JB_ROWS_ASCENDING : JB_ROWS_SCATTERED;
+        const bool near = last - first <= LONGEST_SPAN * JB_BATCH ||
+                          all * sizeof(int64_t) <= jb_l2_bytes(job) / 2;
+        rows->order = near ? JB_ROWS_CACHED : JB_ROWS_SCATTERED;
     }
 }
 
+// Asking for every line first keeps more misses in flight than the loads alone would.
 static void prefetch_rows(const jb_selection *rows, const char *from, size_t width) {
-    const size_t count = rows->count;
-    if (count && rows->order <= JB_ROWS_ASCENDING) {
-        const size_t first = rows->list[0], end = rows->list[count - 1] + 1;
-        jb_prefetch_bytes(from + end * width, (end - first) * width);
-    }
-    // Asking for every line first keeps more misses in flight than the loads alone would.
-    for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && i < count; i++)
+    for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && i < rows->count; i++)
         __builtin_prefetch(from + rows->list[i] * width);
 }
 

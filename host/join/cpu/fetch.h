@@ -9,7 +9,6 @@ typedef struct {
     size_t stride; // of the side's records, or 0 for its own columns
     enum {
         JB_ROWS_CONSECUTIVE, // and far enough from the column's end for kernels to run past them
-        JB_ROWS_ASCENDING,   // with short gaps
         JB_ROWS_CACHED,
         JB_ROWS_SCATTERED
     } order;

@@ -19,8 +19,11 @@ static size_t bucket_slots(const jb_job *job) {
     return JB_BUCKET_KEY_BYTES / job->kernels->width;
 }
 
-static size_t buckets_for(const jb_job *job, size_t keys) {
-    return jb_round_up(keys * JB_SLOTS_PER_KEY / bucket_slots(job) + 1, JB_BUCKET_GROUP);
+// A table that stays in half of L2 even so gets up to twice the slots, and then hardly overflows.
+static size_t buckets_for(const jb_job *job, size_t keys, size_t spare_bytes, jb_find need) {
+    const size_t usual = keys * JB_SLOTS_PER_KEY / bucket_slots(job) + 1;
+    const size_t fitting = spare_bytes / JB_BUCKET_KEY_BYTES / (need == JB_FIND_HITS ? 1 : 2);
+    return jb_round_up(jb_clamp(fitting, usual, 2 * usual), JB_BUCKET_GROUP);
 }
 
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
@@ -142,7 +145,7 @@ static bool start_runs(jb_job *job, jb_index *index, region *regions, size_t cou
 // Stores the distinct keys, and leaves their number in the region.
 static bool fill_table(jb_worker *worker, region *whole, jb_key_span span, size_t expected_keys,
                        jb_find need, jb_index *index) {
-    size_t buckets = buckets_for(worker->job, expected_keys);
+    size_t buckets = buckets_for(worker->job, expected_keys, jb_l2_bytes(worker->job) / 2, need);
     // A new seed also parts keys that one hash cannot tell apart.
     for (uint32_t seed = JB_TABLE_SEED;; seed = jb_next_seed(seed), buckets *= 2) {
         JB_TRY(allocate_table(worker->job, index, span, buckets, seed, need));
@@ -203,7 +206,7 @@ bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *ind
     region *const regions = jb_job_allocate(job, count * sizeof *regions);
     size_t keys = 0;
     JB_TRY(partitions && regions && (span.slots || estimate_region_keys(job, partitions, &keys)));
-    const size_t buckets = span.slots ? (size_t)1 << how.shift : buckets_for(job, keys);
+    const size_t buckets = span.slots ? (size_t)1 << how.shift : buckets_for(job, keys, 0, need);
     JB_TRY(allocate_table(job, index, span, count * buckets, JB_PARTITION_SEED, need));
     for (size_t i = 0; i < count; i++)
         regions[i] = (region){.index = index,

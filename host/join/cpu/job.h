@@ -14,6 +14,9 @@
 // Rows that a worker takes at a time: enough to hide the handing out, few enough to end together.
 enum { JB_MORSEL_ROWS = 1 << 15 };
 
+// Columns beyond this many are left to the processor's own prefetching.
+enum { JB_MOST_STREAMS = 12 };
+
 typedef struct jb_records jb_records;
 
 // One side, as tuples. An array with no values stands for the row numbers.
@@ -27,6 +30,8 @@ typedef struct {
     const uint8_t *active;     // 0 for rows that skip the strategy; no array if none does
     const uint8_t *kept;       // 0 for rows that skip the strategy and the output too
     const struct jb_runtime_filter *filter;
+    jb_array streams[JB_MOST_STREAMS]; // its other columns that are read in order
+    size_t stream_count;
 } jb_input;
 
 // A byte for each row or each slot of an index. Zero is for one that must not be emitted.
@@ -112,3 +117,4 @@ void jb_shuffle_hash(jb_job *job);
 void jb_sort_merge(jb_job *job);
 void jb_nested_loop(jb_job *job);
 void jb_cartesian(jb_job *job);
+void jb_range_join(jb_job *job);

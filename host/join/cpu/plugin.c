@@ -133,7 +133,8 @@ static void load_morsel(void *context, size_t begin, size_t end, size_t worker) 
     const loading *const l = context;
     for (size_t first = begin; first < end; first += JB_EVALUATED_ROWS) {
         const size_t count = jb_min(end - first, JB_EVALUATED_ROWS);
-        const jb_row_set rows = {l->row_numbers ? l->row_numbers + first : NULL, first, false};
+        const jb_row_set rows = {.list = l->row_numbers ? l->row_numbers + first : NULL,
+                                 .first = first};
         jb_operand_batch batch;
         jb_load_operand(&batch, l->term, l->side, rows, count);
         memcpy(l->words + first, batch.words, count * sizeof *l->words);

@@ -54,6 +54,30 @@ static bool prepare_flags(jb_job *job, jb_side side, bool marks_rows) {
     return (job->row_marks[side] = narrow_rows(job, side, input->kept, &(jb_condition){0}));
 }
 
+static void add_stream(jb_input *input, const jb_column *column) {
+    bool known = !column || !column->values || column->values == input->keys.values ||
+                 column == input->payload;
+    for (size_t i = 0; !known && i < input->stream_count; i++)
+        known = input->streams[i].values == column->values;
+    if (!known && input->stream_count < JB_MOST_STREAMS)
+        input->streams[input->stream_count++] =
+            (jb_array){column->values, jb_kind_width(column->kind)};
+}
+
+// Behind a runtime filter, few rows have more than their keys read.
+static void list_streams(jb_job *job, jb_input *input) {
+    const jb_terms *const terms = &job->terms;
+    const jb_side side = input->side;
+    for (size_t i = 0; input->encoding && i < terms->keys.count; i++)
+        add_stream(input, terms->keys.terms[i].operands[side].column);
+    if (side == job->probe && job->method->filter != JB_FILTER_NONE && !job->emits.unmatched[side])
+        return;
+    for (size_t i = 0; i < terms->residual.count; i++)
+        add_stream(input, terms->residual.terms[i].operands[side].column);
+    for (size_t i = 0; i < job->query->column_count; i++)
+        add_stream(input, job->columns[i].sources[side]);
+}
+
 static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
     const jb_strategy strategy = job->method->strategy;
     const jb_cargo cargo = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(job->query, side);
@@ -63,7 +87,7 @@ static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
                         .payload = cargo.payload,
                         .active = job->keys.usable[side]};
     // A hash join reads its probe side once, in order.
-    if (side == job->probe && job->keys.layout != JB_KEYS_PLAIN &&
+    if (side == job->probe && !job->keys.plain &&
         (strategy == JB_BROADCAST_HASH || strategy == JB_SHUFFLE_HASH))
         input->encoding = &job->keys;
     else if (job->terms.keys.count)
@@ -74,6 +98,7 @@ static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
         input->carried = (jb_array){cargo.payload->values, jb_kind_width(cargo.payload->kind)};
     else if (!cargo.anything)
         input->carried = input->keys; // costs no further reading
+    list_streams(job, input);
     return true;
 }
 
@@ -84,7 +109,7 @@ static bool prepare_keys(jb_job *job) {
     const jb_table *const *const tables = job->query->tables;
     const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, &job->arena, job->error};
     JB_TRY(jb_plan_keys(&job->keys, &terms->keys, job->build, &scope, job->pool, job->isa));
-    jb_recheck_keys(terms, job->keys.proven);
+    jb_recheck_keys(terms, job->keys.packed);
     return true;
 }
 
@@ -102,8 +127,10 @@ bool jb_prepare(jb_job *job) {
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool marks_rows = jb_emits_any_singles(&job->emits) && (terms->residual.count || !strategy->needs_key || strategy->plugin);
-    const bool by_row_number = marks_rows || terms->residual.count || terms->where.count || strategy->plugin;
+    const bool marks_rows = jb_emits_any_singles(&job->emits) &&
+                            (terms->residual.count || !strategy->needs_key || strategy->plugin);
+    const bool by_row_number =
+        marks_rows || terms->residual.count || terms->where.count || strategy->plugin;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;
     size_t width = keyed ? job->keys.width : 4;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {

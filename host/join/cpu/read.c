@@ -38,9 +38,28 @@ static const void *load_words(const jb_job *job, const jb_input *input, jb_array
     return room;
 }
 
+typedef struct {
+    jb_words words[2];
+    const char *ahead[2 * JB_MOST_STREAMS + 1];
+} batch_room;
+
+// A kernel prefetches a batch of its own words from each place, so wider columns need two.
+static const char *const *list_streams(const jb_job *job, const jb_input *input, size_t first,
+                                       const char **list) {
+    size_t count = 0;
+    for (const jb_array *stream = input->streams; stream < input->streams + input->stream_count;
+         stream++)
+        for (size_t byte = 0; byte < stream->width; byte += job->kernels->width)
+            list[count++] = (const char *)stream->values + first * stream->width + byte * JB_BATCH;
+    list[count] = NULL;
+    return count ? list : NULL;
+}
+
 static jb_batch load_batch(const jb_job *job, const jb_input *input, size_t first, size_t count,
-                           jb_words room[2]) {
-    jb_batch batch = {.count = count};
+                           batch_room *whole_room) {
+    jb_words *const room = whole_room->words;
+    jb_batch batch = {.count = count,
+                      .more_ahead = list_streams(job, input, first + count, whole_room->ahead)};
     const jb_array arrays[] = {input->keys, input->carried};
     if (input->encoding)
         jb_encode_batch(input->encoding, input->side, first, count, job->kernels->width, &room[0]);
@@ -104,17 +123,19 @@ static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *cons
     size_t held = 0;
     while (rest.rows) {
         const jb_piece piece = jb_take(&rest, JB_BATCH);
-        jb_words room[2];
-        const jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, room);
+        batch_room room;
+        const jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, &room);
         const jb_mask active = select_active(worker, &piece, &batch);
         job->kernels->compress(keys + held * width, batch.keys, &active, batch.count);
         held += job->kernels->compress(carried + held * width, batch.carried, &active, batch.count);
         while (held >= JB_BATCH || (held && !rest.rows)) {
             const size_t count = jb_min(held, JB_BATCH);
             const void *const words =
-                deferred ? fetch_carried(job, piece.input, carried, count, room) : carried;
-            consume(worker, &(jb_batch){keys, words, count, {batch.ahead[0], batch.ahead[1]}},
-                    context);
+                deferred ? fetch_carried(job, piece.input, carried, count, room.words) : carried;
+            consume(
+                worker,
+                &(jb_batch){keys, words, count, {batch.ahead[0], batch.ahead[1]}, batch.more_ahead},
+                context);
             held -= count;
             memcpy(keys, keys + count * width, held * width);
             memcpy(carried, carried + count * width, held * width);
@@ -125,8 +146,8 @@ static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *cons
 static void read_columns(jb_worker *worker, jb_piece rest, jb_batch_fn *consume, void *context) {
     while (rest.rows) {
         const jb_piece piece = jb_take(&rest, JB_BATCH);
-        jb_words room[2];
-        const jb_batch batch = load_batch(worker->job, piece.input, piece.first, piece.rows, room);
+        batch_room room;
+        const jb_batch batch = load_batch(worker->job, piece.input, piece.first, piece.rows, &room);
         consume(worker, &batch, context);
     }
 }
@@ -139,7 +160,7 @@ static void read_rows(jb_worker *worker, const jb_records *records, const char *
     for (size_t done = 0; done < count; done += JB_BATCH, rows += JB_BATCH * stride) {
         jb_words keys, carried;
         jb_batch batch = {
-            &keys, &carried, jb_min(count - done, JB_BATCH), {(char *)&keys, (char *)&keys}};
+            &keys, &carried, jb_min(count - done, JB_BATCH), {(char *)&keys, (char *)&keys}, NULL};
         const char *const ahead = done + batch.count < count ? rows + JB_BATCH * stride : after;
         if (records) {
             kernels->first_words(&keys, rows, stride, batch.count, ahead);

@@ -88,7 +88,7 @@ static bool plan_keys(jb_cl_job *job) {
     JB_TRY(jb_plan_keys(&encoded, keys, job->build, &scope, job->session->pool, jb_best_isa()) &&
            jb_encode_side(&encoded, JB_LEFT, &words[JB_LEFT]) &&
            jb_encode_side(&encoded, JB_RIGHT, &words[JB_RIGHT]));
-    jb_recheck_keys(&job->terms, encoded.proven);
+    jb_recheck_keys(&job->terms, encoded.packed);
     keys->count = 1;
     keys->terms[0] = (jb_term){.op = JB_EQUAL, .domain = JB_INT64};
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {

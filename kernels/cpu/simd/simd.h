@@ -72,9 +72,11 @@ INLINE simd simd_splat(word value) {
 #include JB_ISA_HEADER
 
 // Asks for the next batch's line at `row`, once for each line.
-INLINE void prefetch_ahead(const char *const ahead[2], size_t row) {
-    __builtin_prefetch(ahead[0] + row * sizeof(word));
-    __builtin_prefetch(ahead[1] + row * sizeof(word));
+INLINE void prefetch_ahead(const jb_batch *batch, size_t row) {
+    __builtin_prefetch(batch->ahead[0] + row * sizeof(word));
+    __builtin_prefetch(batch->ahead[1] + row * sizeof(word));
+    for (const char *const *more = batch->more_ahead; more && *more; more++)
+        __builtin_prefetch(*more + row * sizeof(word));
 }
 
 // The count of a batch, rounded up as far as its arrays may be read.
