@@ -7,7 +7,7 @@ import subprocess
 
 CHROMIUM = [
     *"chromium --headless --no-sandbox --disable-gpu --disable-background-networking".split(),
-    *"--enable-logging=stderr --virtual-time-budget=60000 --dump-dom".split(),
+    *"--enable-logging=stderr --dump-dom".split(),
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
 
@@ -23,13 +23,13 @@ const choose = (selector, text) => {
   all(selector)[0].dispatchEvent(new Event("change"));
 };
 const search = (text) => {
+  window.setTimeout = (later) => later(); // the page is dumped before any timer runs
   all("input")[0].value = text;
   all("input")[0].dispatchEvent(new Event("input"));
-  return new Promise((done) => setTimeout(done, 1000));
 };
-addEventListener("load", async () => {
+addEventListener("load", () => {
   const answers = {};
-  for (const [name, ask] of Object.entries({QUESTIONS})) answers[name] = await ask();
+  for (const [name, ask] of Object.entries({QUESTIONS})) answers[name] = ask();
   const output = document.createElement("output");
   output.textContent = JSON.stringify(answers);
   document.body.replaceChildren(output);
@@ -42,7 +42,7 @@ def visit(page, *flags, **questions):
 
     The console has every script error, and every request that the page's policy refused.
     """
-    asked = ", ".join(f"{name}: async () => ({code})" for name, code in questions.items())
+    asked = ", ".join(f"{name}: () => ({code})" for name, code in questions.items())
     probed = page.with_name("probed.html")
     probed.write_bytes(page.read_bytes() + PROBE.replace("QUESTIONS", asked).encode())
     profile = f"--user-data-dir={page.parent / 'profile'}"

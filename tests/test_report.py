@@ -220,7 +220,7 @@ def test_the_newest_run_counts_and_a_wrong_one_comes_first(jb):
         history="rows('#history')[0].slice(2)",
         points="charts('#history')[0].data.datasets[0].data.map((p) => [p.x, p.y])",
         skipped="rows('#skipped')",
-        wrong="await search('nothing like it') ?? rows('[role=alert]')",
+        wrong="search('nothing like it') ?? rows('[role=alert]')",
         left=SECTIONS,
     )
     assert seen["top"] == "1 wrong result"
@@ -284,7 +284,7 @@ def test_thousands_of_cases_in_a_narrow_dark_window(jb):
         more="texts('#cases .more')",
         longer="all('#cases .more')[0].click() ?? rows('#cases').length",
         slowest=f"[1, 2].map(() => all('#cases th button')[2].click() ?? {times}[0])",
-        found=f"await search('2K, dups 2, shuffle') ?? {times}",
+        found=f"search('2K, dups 2, shuffle') ?? {times}",
     )
     assert seen["overflow"] == 0
     assert seen["background"] == "rgb(17, 21, 28)"
