@@ -49,6 +49,7 @@ endif()
 
 file(GLOB suites CONFIGURE_DEPENDS workloads/suites/*.json)
 embed(jb_suites ${suites})
+include(host/bench/page/page.cmake)
 
 # In this order they are one OpenCL program.
 set(opencl_sources common/hash.h common/bloom.h common/compare.h common/device.h opencl/tile.cl

@@ -55,6 +55,7 @@ typedef struct {
 
 extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
     jb_info_command;
+extern const jb_command jb_report_command;
 
 // options.c. After --help it prints the help and sets `helped`.
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,
