@@ -15,8 +15,7 @@ typedef struct {
     atomic_uint_least64_t checksum; // keeps the reads from being optimised away
 } arrays;
 
-// Several times all the caches that the threads may have between them.
-static size_t uncached_bytes(const jb_pool *pool) {
+size_t jb_uncached_bytes(const jb_pool *pool) {
     const jb_topology *const topology = jb_pool_topology(pool);
     const size_t wanted = 4 * topology->l3_bytes * jb_divide_up(jb_pool_threads(pool), 8);
     return jb_min(jb_max(wanted, 128 << 20), topology->memory_bytes / 8);
@@ -54,7 +53,8 @@ static double best_rate(jb_pool *pool, size_t count, jb_morsel_fn *run, arrays *
 }
 
 static bool make_source(arrays *a, jb_pool *pool, jb_arena *arena, jb_error *error) {
-    a->words = jb_round_up(uncached_bytes(pool) / sizeof(uint64_t), MORSEL_WORDS);
+    const size_t bytes = jb_min(jb_uncached_bytes(pool), jb_memory_room() / JB_CEILING_SHARE);
+    a->words = jb_round_up(jb_max(bytes / sizeof(uint64_t), 1), MORSEL_WORDS);
     JB_TRY(a->from = jb_allocate(arena, a->words * sizeof(uint64_t), error));
     jb_parallel(pool, a->words, MORSEL_WORDS, fill_morsel, a);
     return true;

@@ -3,6 +3,11 @@
 
 #include "runtime/pool.h"
 
+// The size of the arrays: several times all the caches that the threads may have between them. They
+// are smaller where that is more than a share of the memory that is left.
+size_t jb_uncached_bytes(const jb_pool *pool);
+enum { JB_CEILING_SHARE = 3 };
+
 // Bytes read plus bytes written, each second. A join's floor is its input and output over this.
 bool jb_measure_copy(jb_pool *pool, double *rate, jb_error *error);
 

@@ -1,6 +1,7 @@
 #include "bench/build.h"
 #include "bench/ceilings.h"
 #include "bench/machine.h"
+#include "runtime/system.h"
 
 static json_t *describe_topology(const jb_topology *t) {
     char synthetic[1024];
@@ -63,13 +64,13 @@ static json_t *describe_ceilings(jb_machine *machine, jb_error *error) {
 }
 
 json_t *jb_describe_machine(jb_machine *machine, jb_error *error) {
-    json_t *const description =
-        json_pack("{ss ss ss ss so so so ss ss so so}", "version", jb_build.version, "commit",
-                  jb_build.commit, "compiler", jb_build.compiler, "flags", jb_build.flags,
-                  "topology", describe_topology(&machine->topology), "pinning",
-                  describe_pinning(machine->all_cores), "isas", describe_isas(), "huge_pages",
-                  jb_huge_page_mode(), "jemalloc", jb_allocator_version(), "devices",
-                  describe_devices(machine), "ceilings", describe_ceilings(machine, error));
+    json_t *const description = json_pack(
+        "{ss ss ss ss so so so ss ss so so sI}", "version", jb_build.version, "commit",
+        jb_build.commit, "compiler", jb_build.compiler, "flags", jb_build.flags, "topology",
+        describe_topology(&machine->topology), "pinning", describe_pinning(machine->all_cores),
+        "isas", describe_isas(), "huge_pages", jb_huge_page_mode(""), "jemalloc",
+        jb_allocator_version(), "devices", describe_devices(machine), "ceilings",
+        describe_ceilings(machine, error), "memory_limit_bytes", (json_int_t)jb_memory_limit());
     if (!description)
         jb_set_error(error, "out of memory");
     return description;

@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "bench/estimate.h"
+
 enum { BAR_WIDTH = 20, METHOD_TEXT = 160 };
 
 void jb_print_plainly(FILE *stream, const char *text) {
@@ -136,8 +138,8 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         putchar('\n');
         return;
     }
-    printf(" %8s %6.1f%% %8s %7s %5.0f%% %7.2fx  yes", spell_seconds(m->median_seconds).text,
-           100 * m->spread, spell_seconds(m->cold_seconds).text,
+    printf(" %8s %6.1f%%%c%8s %7s %5.0f%% %7.2fx  yes", spell_seconds(m->median_seconds).text,
+           100 * m->spread, jb_is_unstable(m) ? '*' : ' ', spell_seconds(m->cold_seconds).text,
            jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
            100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
     if (m->chosen.filter != JB_FILTER_NONE)
@@ -175,7 +177,69 @@ void jb_show_group(const jb_group *group) {
     fflush(stdout);
 }
 
+static void print_warnings(FILE *stream, const json_t *context) {
+    const json_t *const warnings = json_object_get(context, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        fputs("warning: ", stream);
+        jb_print_plainly(stream, json_string_value(json_array_get(warnings, i)));
+        putc('\n', stream);
+    }
+}
+
+void jb_show_early_warnings(const json_t *context) {
+    fflush(stdout);
+    if (shows_progress())
+        print_warnings(stderr, context);
+}
+
+static jb_spelling spell_duration(double seconds) {
+    const bool hours = seconds >= 2 * 3600, minutes = seconds >= 120;
+    jb_spelling s;
+    snprintf(s.text, sizeof s.text, "%.*f %s", seconds < 9.95 || hours,
+             fmax(seconds / (hours     ? 3600
+                             : minutes ? 60
+                                       : 1),
+                  0.1),
+             hours     ? "h"
+             : minutes ? "min"
+                       : "s");
+    return s;
+}
+
+void jb_show_list(const jb_sweep *sweep) {
+    const jb_cases *const cases = sweep->cases;
+    jb_estimate total = {0};
+    size_t running = 0;
+    for (const jb_case *c = cases->cases, *previous = NULL; c < cases->cases + cases->count; c++) {
+        const jb_estimate own =
+            jb_estimate_case(sweep, c, previous, sweep->machine->topology.cores);
+        const bool runs = !jb_sweep_obstacle(sweep, c) && jb_check_memory(sweep, c, &(jb_error){0});
+        jb_print_plainly(stdout, c->label ? c->label : "");
+        printf("\t%s%s\t%s\t%sB\n", jb_case_flags(c, sweep->given).text + 1,
+               sweep->given ? sweep->given->flags : "",
+               runs ? spell_duration(own.seconds).text : "skipped",
+               jb_spell_quantity(own.bytes).text);
+        if (runs) {
+            running++;
+            previous = c;
+            total.seconds += own.seconds;
+            total.bytes = fmax(total.bytes, own.bytes);
+        }
+    }
+    fflush(stdout);
+    if (shows_progress())
+        fprintf(stderr, "%zu of %zu cases to run, in about %s and %sB of the %sB available\n",
+                running, cases->count, spell_duration(total.seconds).text,
+                jb_spell_quantity(total.bytes).text,
+                jb_spell_quantity((double)jb_memory_limit()).text);
+}
+
 void jb_show_totals(const jb_sweep *sweep) {
-    printf("\n%zu validated, %zu wrong, %zu skipped\n", sweep->verdicts[JB_MEASURED],
+    putchar('\n');
+    print_warnings(stdout, json_object_get(sweep->results, "context"));
+    if (sweep->unstable)
+        printf("* %zu unstable, with a spread over %.0f%%\n", sweep->unstable,
+               100 * JB_STABLE_SPREAD);
+    printf("%zu validated, %zu wrong, %zu skipped\n", sweep->verdicts[JB_MEASURED],
            sweep->verdicts[JB_WRONG], sweep->verdicts[JB_SKIPPED]);
 }

@@ -20,6 +20,8 @@ char *jb_gbench_run(const jb_benchmark *benchmark, int repetitions) try {
     initialize();
     bool going = true;
     auto repetition = [&](benchmark::State &state) {
+        if (going)
+            benchmark->before(benchmark->context);
         for ([[maybe_unused]] auto iteration : state)
             if (going)
                 benchmark->timed(benchmark->context);

@@ -8,6 +8,7 @@ extern "C" {
 #endif
 
 typedef struct {
+    void (*before)(void *context); // each repetition, off the clock
     void (*timed)(void *context);
     // Follows each repetition, off the clock. Returning false ends the repetitions.
     bool (*untimed)(void *context);

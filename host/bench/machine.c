@@ -1,6 +1,7 @@
 #include "bench/machine.h"
 
 #include "bench/ceilings.h"
+#include "runtime/system.h"
 
 _Static_assert(JB_BACKEND_ISA + JB_ISA_COUNT == JB_BACKEND_OPENCL, "--backend lists every ISA");
 
@@ -16,7 +17,18 @@ struct jb_open_device {
     jb_device device;
 };
 
+// Left for what no arena holds: the program, stacks, results and an OpenCL compiler.
+enum { RESERVED_BYTES = 384 << 20, RESERVED_SHARE = 32 };
+
+static void limit_memory(const jb_machine *machine) {
+    const size_t available = jb_available_memory("");
+    const size_t usable =
+        available - jb_min(RESERVED_BYTES, available / 4) - available / RESERVED_SHARE;
+    jb_limit_memory(machine->memory_limit ? jb_min(machine->memory_limit, usable) : usable);
+}
+
 bool jb_machine_open(jb_machine *machine, jb_error *error) {
+    limit_memory(machine);
     JB_TRY(jb_topology_load(&machine->topology, error));
     // Where pinning is forbidden, only the cases that ask for it need fail.
     machine->all_cores = jb_pool_create(&machine->topology, 0, JB_PIN_SPREAD, &(jb_error){0});
@@ -106,8 +118,10 @@ static jb_device *device_for(jb_machine *machine, size_t backend, size_t threads
     jb_device_info info = *device_of(machine, backend);
     if (info.is_cpu)
         info.compute_units = jb_min(info.compute_units, threads);
-    if (machine->device_memory) {
-        info.memory_bytes = jb_min(info.memory_bytes, machine->device_memory);
+    const size_t most = jb_min(machine->device_memory ? machine->device_memory : SIZE_MAX,
+                               info.is_cpu ? jb_memory_limit() : SIZE_MAX);
+    if (most < info.memory_bytes) {
+        info.memory_bytes = most;
         info.largest_buffer = jb_min(info.largest_buffer, info.memory_bytes / 4);
     }
     for (struct jb_open_device *open = machine->open_devices; open; open = open->next)

@@ -7,6 +7,7 @@
 
 // Starts zeroed.
 typedef struct {
+    size_t memory_limit; // set this before opening to use less than is available
     jb_topology topology;
     jb_pool *all_cores; // for generating, validating and measuring
     jb_pool *case_pool; // for a case that asks for other threads

@@ -1,21 +1,30 @@
 #include "bench/measure.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "bench/batches.h"
 #include "bench/gbench.h"
 #include "bench/statistics.h"
 
-// By default a case is repeated for about this long, within these counts.
+// By default a case is first repeated for about this long, within these counts.
 static const double REPEAT_SECONDS = 0.1;
-enum { FEWEST_REPETITIONS = 5, MOST_REPETITIONS = 51 };
+enum { FEWEST_REPETITIONS = 5, MOST_FIRST_REPETITIONS = 51, MOST_REPETITIONS = 101 };
 
 typedef struct {
     jb_measurement *measurement;
     jb_execution *execution;
     const jb_digest *expected;
     jb_pool *pool;
+    const jb_repeating *repeating;
     jb_error *error;
 } trial;
+
+static void prepare_join(void *context) {
+    const trial *const t = context;
+    if (t->measurement->events)
+        jb_counters_start(t->repeating->counters);
+}
 
 static void run_join(void *context) {
     const trial *const t = context;
@@ -39,22 +48,58 @@ static bool check_join(const trial *t) {
 
 static bool record_join(void *context) {
     const trial *const t = context;
+    jb_measurement *const m = t->measurement;
+    if (m->events)
+        jb_counters_stop(t->repeating->counters, m->events[m->repetitions]);
     const bool right = check_join(t);
-    t->measurement->profiles[t->measurement->repetitions++] = t->execution->profile;
+    m->profiles[m->repetitions++] = t->execution->profile;
     return right;
 }
 
-static bool summarise(jb_measurement *m, jb_error *error) {
-    const json_t *const rows = json_object_get(m->report, "benchmarks");
-    if (json_array_size(rows) < m->repetitions)
-        return JB_FAIL(error, "Google Benchmark gave no readable report");
-    double *const seconds = jb_allocate(&m->arena, m->repetitions * sizeof *seconds, error);
-    JB_TRY(seconds);
-    for (size_t i = 0; i < m->repetitions; i++)
-        seconds[i] = json_number_value(json_object_get(json_array_get(rows, i), "real_time")) / 1e3;
-    jb_sort_numbers(seconds, m->repetitions);
-    m->median_seconds = jb_quantile(seconds, m->repetitions, 0.5);
-    m->spread = jb_spread(seconds, m->repetitions);
+// Adds to the repetitions, and summarises all that there are.
+static bool run_batch(trial *t, size_t count) {
+    jb_measurement *const m = t->measurement;
+    char *const report =
+        jb_gbench_run(&(jb_benchmark){prepare_join, run_join, record_join, t}, (int)count);
+    json_t *const batch = report ? json_loads(report, 0, NULL) : NULL;
+    free(report);
+    const bool read = jb_add_batch(&m->report, batch, count);
+    JB_TRY(m->verdict == JB_MEASURED && !jb_failed(t->error));
+    double *const times = jb_allocate(&m->arena, m->repetitions * sizeof *times, t->error);
+    JB_TRY(times);
+    if (!read || !jb_aggregate(m->report, m->repetitions, times))
+        return JB_FAIL(t->error, "Google Benchmark gave no readable report");
+    m->median_seconds = jb_quantile(times, m->repetitions, 0.5) / 1e3;
+    m->spread = jb_spread(times, m->repetitions);
+    return true;
+}
+
+size_t jb_first_repetitions(const jb_repeating *repeating, double seconds) {
+    return repeating->repetitions ? repeating->repetitions
+                                  : (size_t)fmin(fmax(REPEAT_SECONDS / seconds, FEWEST_REPETITIONS),
+                                                 MOST_FIRST_REPETITIONS);
+}
+
+// Half as many again, or what the time that is left allows.
+static size_t more_repetitions(const trial *t, double spent_seconds) {
+    const size_t done = t->measurement->repetitions;
+    if (t->repeating->repetitions || !jb_is_unstable(t->measurement))
+        return 0;
+    const double affordable = (t->repeating->budget_seconds / spent_seconds - 1) * (double)done;
+    return (size_t)fmin(fmax(affordable, 0), (double)jb_min(done / 2, MOST_REPETITIONS - done));
+}
+
+static bool run_batches(trial *t) {
+    jb_measurement *const m = t->measurement;
+    const size_t most = t->repeating->repetitions ? t->repeating->repetitions : MOST_REPETITIONS;
+    JB_TRY(m->profiles = jb_allocate(&m->arena, most * sizeof *m->profiles, t->error));
+    // A device's work is not the processor's.
+    if (t->repeating->counters && !t->execution->backend.device)
+        JB_TRY(m->events = jb_allocate(&m->arena, most * sizeof *m->events, t->error));
+    const double start = jb_now();
+    for (size_t count = jb_first_repetitions(t->repeating, m->cold_seconds); count;
+         count = more_repetitions(t, jb_now() - start))
+        JB_TRY(run_batch(t, count));
     return true;
 }
 
@@ -73,7 +118,7 @@ static bool measure_false_positives(const trial *t) {
     return true;
 }
 
-static bool repeat(trial *t, size_t repetitions) {
+static bool repeat(trial *t) {
     jb_measurement *const m = t->measurement;
     JB_TRY(jb_execution_stage(t->execution, t->error));
     // Drivers finish compiling a kernel when it first runs at its real size.
@@ -86,19 +131,11 @@ static bool repeat(trial *t, size_t repetitions) {
     m->cold_seconds = jb_now() - start;
     m->chosen = t->execution->chosen;
     JB_TRY(check_join(t));
-    if (!repetitions)
-        repetitions = jb_clamp((size_t)(REPEAT_SECONDS / m->cold_seconds), FEWEST_REPETITIONS,
-                               MOST_REPETITIONS);
-    JB_TRY(m->profiles = jb_allocate(&m->arena, repetitions * sizeof *m->profiles, t->error));
-    char *const report = jb_gbench_run(&(jb_benchmark){run_join, record_join, t}, (int)repetitions);
-    m->report = report ? json_loads(report, 0, NULL) : NULL;
-    free(report);
-    return m->verdict == JB_MEASURED && !jb_failed(t->error) && summarise(m, t->error) &&
-           (m->chosen.filter != JB_FILTER_BLOOM || measure_false_positives(t));
+    return run_batches(t) && (m->chosen.filter != JB_FILTER_BLOOM || measure_false_positives(t));
 }
 
 bool jb_measure(jb_measurement *m, jb_machine *machine, jb_execution *execution,
-                const jb_digest *expected, size_t repetitions, jb_error *error) {
+                const jb_digest *expected, const jb_repeating *repeating, jb_error *error) {
     const jb_query *const query = execution->query;
     JB_TRY(jb_copy_rate(machine, m->of, &execution->backend, &m->copy_rate, error));
     m->backend = jb_backend_name(machine, &execution->backend);
@@ -106,7 +143,7 @@ bool jb_measure(jb_measurement *m, jb_machine *machine, jb_execution *execution,
     m->input_rows = query->tables[JB_LEFT]->rows + query->tables[JB_RIGHT]->rows;
     m->input_bytes = jb_query_input_bytes(query);
     m->rows = expected->rows;
-    repeat(&(trial){m, execution, expected, machine->all_cores, error}, repetitions);
+    repeat(&(trial){m, execution, expected, machine->all_cores, repeating, error});
     m->floor_seconds = (double)(m->input_bytes + m->output_bytes) / m->copy_rate;
     return !jb_failed(error);
 }

@@ -5,8 +5,21 @@
 
 #include "bench/machine.h"
 #include "check/digest.h"
+#include "runtime/counters.h"
 
 typedef enum { JB_MEASURED, JB_SKIPPED, JB_WRONG } jb_verdict;
+
+// A case whose spread stays above this is unstable.
+#define JB_STABLE_SPREAD 0.05
+
+typedef struct {
+    size_t repetitions;    // 0: until the case is stable, or has had its time
+    double budget_seconds; // that time, by the wall clock and with validation
+    jb_counters *counters; // opened before the cases' threads were started, or NULL
+} jb_repeating;
+
+// The repetitions that a join of this length gets before its spread is first looked at.
+size_t jb_first_repetitions(const jb_repeating *repeating, double seconds);
 
 // Starts zeroed, apart from the case.
 typedef struct {
@@ -26,13 +39,17 @@ typedef struct {
     double false_positive_rate;    // of the runtime filter
 
     size_t repetitions;
-    jb_profile *profiles; // one for each
-    json_t *report;       // Google Benchmark's
+    jb_profile *profiles;          // one for each
+    double (*events)[JB_COUNTERS]; // the same, if they were counted
+    json_t *report;                // Google Benchmark's
     jb_arena arena;
 } jb_measurement;
 
-// With `repetitions` 0, short cases get more of them. A wrong result is
-// described on standard error.
+static inline bool jb_is_unstable(const jb_measurement *m) {
+    return m->verdict == JB_MEASURED && m->spread > JB_STABLE_SPREAD;
+}
+
+// A wrong result is described on standard error.
 bool jb_measure(jb_measurement *measurement, jb_machine *machine, jb_execution *execution,
-                const jb_digest *expected, size_t repetitions, jb_error *error);
+                const jb_digest *expected, const jb_repeating *repeating, jb_error *error);
 void jb_measurement_release(jb_measurement *measurement);

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+enum { DIGITS = 9 };
+
 json_t *jb_results_new(json_t *machine, jb_error *error) {
     json_t *const results = json_pack("{s{si} s[] s[]}", "context", "format", JB_RESULT_FORMAT,
                                       "benchmarks", "skipped");
@@ -70,6 +72,13 @@ static json_t *name_case(const jb_case *c, const json_t *axes, bool given) {
                         on ? on : "", where ? "/where:" : "", where ? where : "", rest.text);
 }
 
+json_t *jb_case_name(const jb_case *c, const jb_given_tables *given) {
+    json_t *const tables = given ? describe_given(given) : NULL;
+    json_t *const name = name_case(c, tables, given);
+    json_decref(tables);
+    return name;
+}
+
 // As strings, since most readers of JSON round integers of this size.
 static json_t *describe_sums(const jb_group *group) {
     json_t *const sums = json_object();
@@ -94,6 +103,15 @@ static json_t *describe_device_run(const jb_measurement *m, const jb_profile *pr
                      "text_on_host", profile->text_on_host);
 }
 
+static json_t *describe_events(const double events[JB_COUNTERS]) {
+    json_t *counters = NULL;
+    for (int i = 0; i < JB_COUNTERS; i++)
+        if (events[i] >= 0)
+            json_object_set_new(counters = counters ? counters : json_object(), jb_counter_name(i),
+                                json_integer((json_int_t)events[i]));
+    return counters;
+}
+
 static json_t *describe_repetition(const jb_measurement *m, const jb_group *group, size_t index,
                                    double seconds) {
     const jb_profile *const profile = &m->profiles[index];
@@ -113,6 +131,8 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
         "input_bytes", (json_int_t)m->input_bytes, "output_bytes", (json_int_t)m->output_bytes,
         "working_bytes", (json_int_t)profile->working_bytes, "peak_bytes",
         (json_int_t)profile->working_bytes + (json_int_t)m->output_bytes);
+    json_object_update_new(fields, json_pack("{sb so*}", "unstable", jb_is_unstable(m), "counters",
+                                             m->events ? describe_events(m->events[index]) : NULL));
     if (m->tuning)
         json_object_update_new(fields, describe_device_run(m, profile));
     if (m->chosen.filter != JB_FILTER_NONE)
@@ -170,11 +190,9 @@ static bool add_case(json_t *results, const jb_measurement *m, const jb_group *g
     return added;
 }
 
-bool jb_results_add(json_t *results, const jb_group *group, jb_error *error) {
-    for (size_t i = 0; i < group->count; i++)
-        if (!add_case(results, &group->measurements[i], group))
-            return JB_FAIL(error, "out of memory");
-    return true;
+bool jb_results_add(json_t *results, const jb_measurement *m, const jb_group *group,
+                    jb_error *error) {
+    return add_case(results, m, group) || JB_FAIL(error, "out of memory");
 }
 
 const char *jb_first_skip_reason(const json_t *results) {
@@ -183,23 +201,27 @@ const char *jb_first_skip_reason(const json_t *results) {
 }
 
 // One line for each row keeps a file a third of the size, and easy to search.
-bool jb_results_save(const json_t *results, const char *path, jb_error *error) {
-    jb_new_file file;
-    JB_TRY(jb_new_file_open(&file, path, error));
-    FILE *const stream = file.stream;
-    const size_t digits = JSON_REAL_PRECISION(9);
-    fputs("{\"context\": ", stream);
-    json_dumpf(json_object_get(results, "context"), stream, JSON_INDENT(2) | digits);
-    static const char *const lists[] = {"benchmarks", "skipped"};
-    for (size_t list = 0; list < JB_COUNT(lists); list++) {
-        const json_t *const rows = json_object_get(results, lists[list]);
-        fprintf(stream, ",\n\"%s\": [", lists[list]);
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            fputs(i ? ",\n" : "\n", stream);
-            json_dumpf(json_array_get(rows, i), stream, digits);
-        }
-        fputs("\n]", stream);
+static void write_rows(FILE *stream, const json_t *rows, size_t first) {
+    for (size_t i = first; i < json_array_size(rows); i++) {
+        fputs(i ? ",\n" : "\n", stream);
+        json_dumpf(json_array_get(rows, i), stream, JSON_REAL_PRECISION(DIGITS));
     }
-    fputs("}\n", stream);
-    return jb_new_file_close(&file, true, error);
+}
+
+jb_results_mark jb_results_write(FILE *stream, const json_t *results, jb_results_mark from) {
+    if (from.offset) {
+        fseek(stream, from.offset, SEEK_SET);
+    } else {
+        fputs("{\"context\": ", stream);
+        json_dumpf(json_object_get(results, "context"), stream,
+                   JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
+        fputs(",\n\"benchmarks\": [", stream);
+    }
+    const json_t *const rows = json_object_get(results, "benchmarks");
+    write_rows(stream, rows, from.rows);
+    const jb_results_mark end = {json_array_size(rows), ftell(stream)};
+    fputs("\n],\n\"skipped\": [", stream);
+    write_rows(stream, json_object_get(results, "skipped"), 0);
+    fputs("\n]}\n", stream);
+    return end;
 }

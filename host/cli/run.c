@@ -1,13 +1,17 @@
 #include <string.h>
-#include <sys/stat.h>
 
+#include "bench/checkpoint.h"
 #include "bench/display.h"
-#include "bench/results.h"
+#include "bench/export.h"
+#include "bench/schedule.h"
 #include "bench/suite.h"
+#include "bench/warnings.h"
 #include "cli/cli.h"
 
 // Some seconds of a nested loop on a few cores.
 static const double DEFAULT_MOST_PAIRS = 0x1p36;
+
+enum { DEFAULT_BUDGET_SECONDS = 1, MOST_BUDGET_SECONDS = 86400, MOST_SHARDS = 65536 };
 
 typedef struct {
     jb_invocation *in;
@@ -15,6 +19,7 @@ typedef struct {
     jb_table tables[2];
     jb_given_tables given;
     jb_sweep sweep;
+    double shard[2]; // which, from 1, and of how many; zeros for a whole sweep
 } run_state;
 
 // Adds a flag to a command line, with its value quoted for a shell.
@@ -55,6 +60,19 @@ static bool read_given_tables(run_state *s, jb_error *error) {
     return s->given.flags && jb_read_tables(s->tables, paths, in, error);
 }
 
+static bool keep_shard(run_state *s, jb_error *error) {
+    const char *const text = s->in->options[JB_OPTION_SHARD];
+    if (!text)
+        return true;
+    const char *const slash = strchr(text, '/');
+    if (!slash)
+        return JB_FAIL(error, "--shard takes I/N, such as 1/4, not '%s'", text);
+    const char *const index = jb_format(&s->in->arena, error, "%.*s", (int)(slash - text), text);
+    return index && jb_parse_count(slash + 1, 1, MOST_SHARDS, "--shard", &s->shard[1], error) &&
+           jb_parse_count(index, 1, s->shard[1], "--shard", &s->shard[0], error) &&
+           jb_keep_shard(&s->sweep, (size_t)s->shard[0] - 1, (size_t)s->shard[1], error);
+}
+
 static bool plan_sweep(run_state *s, jb_error *error) {
     jb_invocation *const in = s->in;
     bool own_tables = false, any_axis = false;
@@ -70,56 +88,96 @@ static bool plan_sweep(run_state *s, jb_error *error) {
     JB_TRY(suite ? jb_add_suite(&s->cases, suite, &in->grid, &repetitions, error)
                  : jb_add_cases(&s->cases, &in->grid, error));
     JB_TRY(jb_count_option(in, JB_OPTION_REPETITIONS, 1, JB_MAX_REPETITIONS, &repetitions, error));
-    s->sweep.repetitions = (size_t)repetitions;
-    return jb_count_option(in, JB_OPTION_MAX_PAIRS, 1, 0x1p62, &s->sweep.most_pairs, error);
-}
-
-static void list_cases(const run_state *s) {
-    for (const jb_case *c = s->cases.cases; c < s->cases.cases + s->cases.count; c++) {
-        jb_print_plainly(stdout, c->label ? c->label : "");
-        jb_print_flags(stdout, "\t", c, s->sweep.given);
-    }
-}
-
-static bool measure(run_state *s, jb_error *error) {
-    json_t *const machine = jb_describe_machine(s->sweep.machine, error);
-    JB_TRY(machine);
-    s->sweep.results = jb_results_new(machine, error);
-    jb_show_heading(machine);
-    json_decref(machine);
-    JB_TRY(s->sweep.results && jb_run_sweep(&s->sweep, error));
-    jb_show_totals(&s->sweep);
+    s->sweep.repeating.repetitions = (size_t)repetitions;
+    s->sweep.oversubscribe = in->grid.axes[JB_AXIS_THREADS].count > 0;
+    JB_TRY(jb_count_option(in, JB_OPTION_TIME_BUDGET, 0, MOST_BUDGET_SECONDS,
+                           &s->sweep.repeating.budget_seconds, error) &&
+           jb_count_option(in, JB_OPTION_MAX_PAIRS, 1, 0x1p62, &s->sweep.most_pairs, error) &&
+           (!suite || jb_order_cases(&s->cases, error)) && keep_shard(s, error));
+    jb_drop_repeated_threads(&s->cases, in->machine.topology.cores);
     return true;
 }
 
-// Whatever has been measured is saved, even if a later case failed.
-static bool measure_and_save(run_state *s, jb_error *error) {
+// Gives the sweep its results so far: none, or those of the file that it resumes.
+static bool start_results(run_state *s, jb_error *error) {
+    jb_sweep *const sweep = &s->sweep;
     const char *const path = s->in->options[JB_OPTION_OUT];
-    struct stat status;
-    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
-        !s->in->options[JB_OPTION_OVERWRITE])
-        return JB_FAIL(error, "%s exists; name another file, or add --overwrite", path);
-    jb_new_file file;
-    if (path) { // find out now, rather than after the sweep, whether it can be written
-        JB_TRY(jb_new_file_open(&file, path, error));
-        jb_new_file_close(&file, false, error);
-        s->sweep.checkpoint = file.partial[0] ? path : NULL; // a pipe takes the results only once
-    }
-    const bool measured = measure(s, error);
-    const size_t *const verdicts = s->sweep.verdicts;
-    s->in->wrong = verdicts[JB_WRONG] > 0;
-    if (!verdicts[JB_MEASURED] && !verdicts[JB_WRONG])
-        return JB_FAIL(error, "no case could run: %s", jb_first_skip_reason(s->sweep.results));
-    return (!path || jb_results_save(s->sweep.results, path, error)) && measured;
+    json_t *const machine = jb_describe_machine(sweep->machine, error);
+    JB_TRY(machine);
+    if (s->shard[0] > 0)
+        json_object_set_new(machine, "shard", json_sprintf("%.0f/%.0f", s->shard[0], s->shard[1]));
+    sweep->results = jb_results_new(machine, error);
+    jb_show_heading(machine);
+    json_decref(machine);
+    JB_TRY(sweep->results);
+    if (!s->in->options[JB_OPTION_RESUME] || !jb_holds_data(path))
+        return true;
+    const size_t all = s->cases.count;
+    JB_TRY(jb_resume(sweep, path, error));
+    printf("resuming: %zu of %zu cases are done\n", all - s->cases.count, all);
+    return true;
+}
+
+static bool measure(run_state *s, jb_load start, jb_error *error) {
+    jb_sweep *const sweep = &s->sweep;
+    json_t *const context = json_object_get(sweep->results, "context");
+    jb_warn_of_settings(context, sweep->machine);
+    jb_warn_of_load(context, sweep->machine, start);
+    jb_show_early_warnings(context);
+    jb_counters counters;
+    jb_counters_open(sweep->repeating.counters = &counters);
+    const bool measured = jb_run_sweep(sweep, error);
+    jb_counters_close(&counters);
+    sweep->repeating.counters = NULL;
+    jb_warn_of_load(context, sweep->machine, start);
+    return measured;
+}
+
+static bool check_output(const jb_invocation *in, jb_error *error) {
+    const char *const path = in->options[JB_OPTION_OUT];
+    const bool resumable = jb_format_of(path) == JB_FORMAT_JSON;
+    if (!in->options[JB_OPTION_RESUME])
+        return in->options[JB_OPTION_OVERWRITE] ||
+               jb_refuse_existing(path, resumable ? "--resume or --overwrite" : "--overwrite",
+                                  error);
+    if (in->options[JB_OPTION_OVERWRITE])
+        return JB_FAIL(error, "--resume keeps the file and --overwrite replaces it; give one");
+    return resumable || JB_FAIL(error, "--resume goes on with a result file: --out FILE.json");
+}
+
+// Whatever has been measured is saved, even if a later case failed. A shard is saved in any case,
+// so that the pieces of a sweep account for all its cases.
+static bool measure_and_save(run_state *s, jb_error *error) {
+    jb_sweep *const sweep = &s->sweep;
+    const char *const path = s->in->options[JB_OPTION_OUT];
+    const jb_load start = jb_load_now(sweep->machine);
+    jb_checkpoint checkpoint = {0};
+    JB_TRY(check_output(s->in, error) && (!path || jb_checkpoint_open(&checkpoint, path, error)) &&
+           start_results(s, error));
+    sweep->checkpoint = path ? &checkpoint : NULL;
+    const bool measured = measure(s, start, error);
+    jb_checkpoint_close(&checkpoint);
+    sweep->checkpoint = NULL;
+    s->in->wrong = sweep->verdicts[JB_WRONG] > 0;
+    const bool any = sweep->verdicts[JB_MEASURED] || s->in->wrong;
+    if (measured)
+        jb_show_totals(sweep);
+    if (path && (any || (measured && s->shard[0] > 0)))
+        JB_TRY(jb_export(sweep->results, path, error));
+    return measured &&
+           (any || !s->cases.count ||
+            JB_FAIL(error, "no case could run: %s", jb_first_skip_reason(sweep->results)));
 }
 
 static bool run(jb_invocation *in, jb_error *error) {
     run_state s = {.in = in};
-    s.sweep =
-        (jb_sweep){.machine = &in->machine, .cases = &s.cases, .most_pairs = DEFAULT_MOST_PAIRS};
+    s.sweep = (jb_sweep){.machine = &in->machine,
+                         .cases = &s.cases,
+                         .repeating = {.budget_seconds = DEFAULT_BUDGET_SECONDS},
+                         .most_pairs = DEFAULT_MOST_PAIRS};
     bool ran = plan_sweep(&s, error);
     if (ran && in->options[JB_OPTION_LIST])
-        list_cases(&s);
+        jb_show_list(&s.sweep);
     else if (ran)
         ran = measure_and_save(&s, error);
     json_decref(s.sweep.results);

@@ -136,6 +136,10 @@ bool jb_courier_wait(jb_device *device, size_t ticket, jb_error *error) {
     while (c->done < (jb_failed(&c->error) ? c->sent : jb_min(ticket, c->sent)))
         pthread_cond_wait(&c->changed, &c->mutex);
     const bool failed = c->done == c->sent && jb_failed(&c->error);
+    if (failed) { // it is reported once, and the next join starts afresh
+        jb_pass_error(error, &c->error);
+        c->error.failed = false;
+    }
     pthread_mutex_unlock(&c->mutex);
-    return !failed || JB_FAIL(error, "%s", c->error.message);
+    return !failed;
 }

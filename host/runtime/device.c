@@ -51,8 +51,12 @@ static const char *status_name(cl_int status) {
 }
 
 bool jb_cl_check(const jb_device *device, const char *call, cl_int status, jb_error *error) {
-    return status == CL_SUCCESS || JB_FAIL(error, "%s gave %s (%d) on %s", call,
-                                           status_name(status), status, device->info.name);
+    if (status == CL_SUCCESS)
+        return true;
+    const bool full = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    (full ? jb_set_memory_error : jb_set_error)(error, "%s gave %s (%d) on %s", call,
+                                                status_name(status), status, device->info.name);
+    return false;
 }
 
 // A query that fails, or whose text is too long, leaves its field zero.

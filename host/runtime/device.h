@@ -65,8 +65,8 @@ void jb_device_drop(jb_device *device, jb_device_buffer *buffer);
 void jb_device_drop_since(jb_device *device, size_t acquisitions);
 // Drops a kept buffer.
 void jb_device_give_up(jb_device *device, jb_device_buffer *buffer);
-// Gives the free buffers back to the driver.
-void jb_device_trim(jb_device *device);
+// Waits for the queue, whose status it returns, and gives the free buffers back to the driver.
+cl_int jb_device_trim(jb_device *device);
 
 // ---- courier.c: a thread that moves data through pinned memory while kernels run
 

@@ -36,11 +36,12 @@ static void destroy_buffer(jb_device_buffer *buffer) {
 
 static jb_device_buffer *add_buffer(jb_device *device, size_t bytes, jb_error *error) {
     // Free buffers must leave room for the driver, and on a CPU device for the host as well.
-    if (device->held_bytes + bytes > device->info.memory_bytes / 4 * (device->info.is_cpu ? 1 : 3))
-        jb_device_trim(device);
+    if (device->held_bytes + bytes > device->info.memory_bytes / 4 * (device->info.is_cpu ? 1 : 3) &&
+        !jb_cl_check(device, "clFinish", jb_device_trim(device), error))
+        return NULL;
     if (device->held_bytes + bytes > device->info.memory_bytes) {
-        jb_set_error(error, "%s has %zu bytes of memory, and this join needs more",
-                     device->info.name, device->info.memory_bytes);
+        jb_set_memory_error(error, "%s has %zu bytes of memory, and this join needs more",
+                            device->info.name, device->info.memory_bytes);
         return NULL;
     }
     jb_device_buffer *const buffer = calloc(1, sizeof *buffer);
@@ -59,8 +60,8 @@ static jb_device_buffer *add_buffer(jb_device *device, size_t bytes, jb_error *e
 
 jb_device_buffer *jb_device_acquire(jb_device *device, size_t bytes, jb_error *error) {
     if (bytes > device->info.largest_buffer) {
-        jb_set_error(error, "%s allows buffers of %zu bytes, and this join needs one of %zu",
-                     device->info.name, device->info.largest_buffer, bytes);
+        jb_set_memory_error(error, "%s allows buffers of %zu bytes, and this join needs one of %zu",
+                            device->info.name, device->info.largest_buffer, bytes);
         return NULL;
     }
     bytes = size_class(device, bytes);
@@ -94,8 +95,8 @@ void jb_device_give_up(jb_device *device, jb_device_buffer *buffer) {
     jb_device_drop(device, buffer);
 }
 
-void jb_device_trim(jb_device *device) {
-    clFinish(device->queue);
+cl_int jb_device_trim(jb_device *device) {
+    const cl_int status = clFinish(device->queue);
     for (jb_device_buffer **link = &device->buffers; *link;) {
         jb_device_buffer *const buffer = *link;
         if (buffer->acquired) {
@@ -106,4 +107,5 @@ void jb_device_trim(jb_device *device) {
         device->held_bytes -= buffer->bytes;
         destroy_buffer(buffer);
     }
+    return status;
 }

@@ -2,12 +2,14 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/basics.h"
+#include "runtime/signals.h"
 
 static char *read_stream(jb_arena *arena, FILE *stream, size_t *size, jb_error *error) {
     struct stat status;
@@ -55,7 +57,9 @@ bool jb_new_file_open(jb_new_file *file, const char *path, jb_error *error) {
         if (!realpath(path, file->target))
             snprintf(file->target, sizeof file->target, "%s", path);
         snprintf(file->partial, sizeof file->partial, "%s.%d.partial", file->target, getpid());
-        file->stream = fopen(file->partial, "wbx");
+        jb_remove_on_signal(file->partial);
+        if (!(file->stream = fopen(file->partial, "wbx")))
+            jb_spare_on_signal(file->partial);
         if (file->stream && exists)
             fchmod(fileno(file->stream), status.st_mode & ACCESSPERMS);
     }
@@ -65,13 +69,27 @@ bool jb_new_file_open(jb_new_file *file, const char *path, jb_error *error) {
 bool jb_new_file_close(jb_new_file *file, bool keep, jb_error *error) {
     bool written = !ferror(file->stream);
     written &= (file->stream == stdout ? fflush(stdout) : fclose(file->stream)) == 0;
-    if (keep && written && (!file->partial[0] || rename(file->partial, file->target) == 0))
-        return true;
-    if (keep)
+    file->stream = NULL;
+    const bool placed =
+        keep && written && (!file->partial[0] || rename(file->partial, file->target) == 0);
+    if (keep && !placed)
         jb_set_error(error, "cannot write %s: %s", file->name, strerror(errno));
-    if (file->partial[0])
+    if (file->partial[0] && !placed)
         unlink(file->partial);
-    return false;
+    jb_spare_on_signal(file->partial);
+    return placed;
+}
+
+bool jb_new_file_exchange(jb_new_file *file) {
+    JB_TRY(fflush(file->stream) == 0 && !ferror(file->stream));
+    FILE *const replaced = fopen(file->target, "r+b");
+    JB_TRY(replaced);
+    const bool exchanged =
+        renameat2(AT_FDCWD, file->partial, AT_FDCWD, file->target, RENAME_EXCHANGE) == 0;
+    fclose(exchanged ? file->stream : replaced);
+    if (exchanged)
+        file->stream = replaced;
+    return exchanged;
 }
 
 bool jb_make_folder(const char *path, jb_error *error) {
@@ -100,4 +118,14 @@ bool jb_make_empty_folder(const char *path, jb_error *error) {
 bool jb_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool jb_holds_data(const char *path) {
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+bool jb_refuse_existing(const char *path, const char *flags, jb_error *error) {
+    return !jb_holds_data(path) ||
+           JB_FAIL(error, "%s exists; name another file, or add %s", path, flags);
 }

@@ -22,11 +22,19 @@ typedef struct {
 bool jb_new_file_open(jb_new_file *file, const char *path, jb_error *error);
 // Puts the file in place if `keep` is true and every write succeeded, and removes it otherwise.
 bool jb_new_file_close(jb_new_file *file, bool keep, jb_error *error);
+// Puts the file in place, and goes on writing to the one that it replaces. False, with nothing
+// changed, if a write has failed or the file system cannot exchange two names.
+bool jb_new_file_exchange(jb_new_file *file);
 
 // Makes a folder and its parents. The second refuses one that already holds files.
 bool jb_make_folder(const char *path, jb_error *error);
 bool jb_make_empty_folder(const char *path, jb_error *error);
 bool jb_is_folder(const char *path);
+
+// Whether there is a regular file with something in it. `path` may be NULL.
+bool jb_holds_data(const char *path);
+// Fails if there is, and names the flags that would allow it.
+bool jb_refuse_existing(const char *path, const char *flags, jb_error *error);
 
 // A file compiled into the program. Lists of them end with a NULL name.
 typedef struct {

@@ -3,17 +3,22 @@
 #include <jemalloc/jemalloc.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/basics.h"
 
 struct jb_allocation {
     struct jb_allocation *next;
     void *data;
+    size_t bytes;
 };
+
+static atomic_size_t limit = SIZE_MAX, in_use;
 
 // The sanitizers see only what their own allocator hands out.
 #ifdef JB_SANITIZED
@@ -61,10 +66,35 @@ static void create_heap(void) {
     mallctl(name, NULL, NULL, &never, sizeof never);
 }
 
+static size_t kept_bytes(void) {
+    uint64_t epoch = 1;
+    mallctl("epoch", NULL, NULL, &epoch, sizeof epoch); // refreshes the statistics
+    char name[64];
+    size_t pages = 0, size = sizeof pages;
+    snprintf(name, sizeof name, "stats.arenas.%u.pdirty", heap_index);
+    mallctl(name, &pages, &size, NULL, 0);
+    return pages * (size_t)getpagesize();
+}
+
+// What the heap keeps after it is freed counts against the limit too, and goes back to the system
+// when the two come near it. Asking jemalloc is slow, so `held` is an upper bound between askings.
+static void stay_within_limit(size_t allocated) {
+    static atomic_size_t held;
+    if ((held += allocated) <= limit || (held = in_use + kept_bytes()) <= limit - limit / 32)
+        return;
+    char name[64];
+    snprintf(name, sizeof name, "arena.%u.purge", heap_index);
+    mallctl(name, NULL, NULL, NULL, 0);
+    held = in_use;
+}
+
 static void *heap_allocate(size_t bytes) {
     pthread_once(&heap_once, create_heap);
-    return mallocx(bytes,
-                   MALLOCX_ARENA(heap_index) | MALLOCX_TCACHE_NONE | MALLOCX_ALIGN(JB_CACHE_LINE));
+    void *const data = mallocx(bytes, MALLOCX_ARENA(heap_index) | MALLOCX_TCACHE_NONE |
+                                          MALLOCX_ALIGN(JB_CACHE_LINE));
+    if (data)
+        stay_within_limit(bytes);
+    return data;
 }
 
 static void heap_free(void *data) {
@@ -72,15 +102,56 @@ static void heap_free(void *data) {
 }
 #endif
 
+void jb_limit_memory(size_t bytes) {
+    limit = bytes;
+}
+
+size_t jb_memory_limit(void) {
+    return limit;
+}
+
+size_t jb_memory_in_use(void) {
+    return in_use;
+}
+
+size_t jb_memory_room(void) {
+    return limit - jb_min(in_use, limit);
+}
+
+bool jb_refuse_memory(const char *how, double needed, jb_error *error) {
+    const bool large = limit >= 1000000000;
+    const double unit = large ? 1e9 : 1e6;
+    const char *const name = large ? "GB" : "MB";
+    jb_set_memory_error(error,
+                        "out of memory: this needs %s %.1f %s, and %.1f %s is available; use "
+                        "fewer rows or columns, --output sum, a higher --memory-limit or a larger "
+                        "machine",
+                        how, needed / unit, name, (double)limit / unit, name);
+    return false;
+}
+
+static bool claim(size_t bytes, jb_error *error) {
+    for (size_t used = in_use;;) {
+        if (bytes > limit - jb_min(used, limit))
+            return jb_refuse_memory("at least", (double)used + (double)bytes, error);
+        if (atomic_compare_exchange_weak(&in_use, &used, used + bytes))
+            return true;
+    }
+}
+
 void *jb_allocate(jb_arena *arena, size_t bytes, jb_error *error) {
+    if (!claim(bytes, error))
+        return NULL;
     struct jb_allocation *const allocation = malloc(sizeof *allocation);
     void *const data = allocation ? heap_allocate(jb_max(bytes, 1)) : NULL;
     if (!data) {
         free(allocation);
-        jb_set_error(error, "out of memory: could not allocate %zu bytes", bytes);
+        in_use -= bytes;
+        jb_set_memory_error(error, "out of memory: could not allocate %zu bytes", bytes);
         return NULL;
     }
     allocation->data = data;
+    allocation->bytes = bytes;
     allocation->next = atomic_exchange(&arena->allocations, allocation);
     atomic_fetch_add(&arena->bytes, bytes);
     return data;
@@ -110,6 +181,7 @@ void jb_arena_release(jb_arena *arena) {
     while (allocation) {
         struct jb_allocation *const next = allocation->next;
         heap_free(allocation->data);
+        in_use -= allocation->bytes;
         free(allocation);
         allocation = next;
     }
@@ -123,20 +195,6 @@ void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *err
         buffer->data = jb_allocate(arena, buffer->capacity, error);
     }
     return buffer->data;
-}
-
-const char *jb_huge_page_mode(void) {
-    char line[128] = "";
-    FILE *const file = fopen("/sys/kernel/mm/transparent_hugepage/enabled", "r");
-    if (file) {
-        if (!fgets(line, sizeof line, file))
-            line[0] = '\0';
-        fclose(file);
-    }
-    return strstr(line, "[always]")    ? "always"
-           : strstr(line, "[madvise]") ? "madvise"
-           : strstr(line, "[never]")   ? "never"
-                                       : "unknown";
 }
 
 const char *jb_allocator_version(void) {

@@ -33,6 +33,12 @@ typedef struct {
 // At least `bytes` of the buffer. Its contents are lost when it has to grow.
 void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *error);
 
-// The kernel's setting for transparent huge pages: always, madvise, never or unknown.
-const char *jb_huge_page_mode(void);
+// All the arenas of the process together hold no more than the limit. At first there is none.
+void jb_limit_memory(size_t bytes);
+size_t jb_memory_limit(void);
+size_t jb_memory_in_use(void);
+size_t jb_memory_room(void);
+// Fails, saying what is needed (`how` is "about" or "at least"), what there is and what to do.
+bool jb_refuse_memory(const char *how, double needed, jb_error *error);
+
 const char *jb_allocator_version(void);

@@ -1,0 +1,17 @@
+// What a case will cost, from its axes alone. Times are those of an ordinary server core, and may
+// be out by a factor of two or three.
+#pragma once
+
+#include "bench/sweep.h"
+
+typedef struct {
+    double seconds; // with validation, and with whatever the previous case has not made already
+    double table_bytes, bytes; // the second adds working memory and the output
+} jb_estimate;
+
+// `previous` is the case that runs before it, if any. `cores` stands for the machine.
+jb_estimate jb_estimate_case(const jb_sweep *sweep, const jb_case *c, const jb_case *previous,
+                             size_t cores);
+
+// Refuses a case that plainly would not fit in memory. One that might is left to try.
+bool jb_check_memory(const jb_sweep *sweep, const jb_case *c, jb_error *error);
