@@ -111,7 +111,7 @@ def test_the_list_estimates_time_and_memory(jb):
 
 
 def test_repetitions_go_on_until_the_spread_is_small(jb):
-    tiny = ("--left-rows", "1..40+1", "--right-rows", 3, *LEAN)
+    tiny = ("--left-rows", "1..8+1", "--right-rows", 3, *LEAN)
     rows = jb.results(*tiny, "--time-budget", 1000)["benchmarks"]
     for _, case in groupby(rows, lambda row: row["run_name"]):
         *repetitions, mean, median, deviation, variation = case

@@ -85,14 +85,14 @@ static void only_the_usable_cpus_count(void **state) {
 static void arenas_share_one_limit(void **state) {
     (void)state;
     jb_arena first = {0}, second = {0};
-    jb_limit_memory(3000000);
-    assert_ok(jb_allocate(&first, 2000000, &error));
-    assert_null(jb_allocate(&second, 1500000, &error));
+    jb_limit_memory(3 << 20);
+    assert_ok(jb_allocate(&first, 2 << 20, &error));
+    assert_null(jb_allocate(&second, 3 << 19, &error));
     assert_true(error.out_of_memory);
-    assert_error("at least 3.5 MB, and 3.0 MB is available");
+    assert_error("at least 3.7 MB, and 3.1 MB is available");
     assert_ok(jb_allocate(&second, jb_memory_room(), &error));
     jb_arena_release(&first);
-    assert_int_equal(jb_memory_room(), 2000000);
+    assert_int_equal(jb_memory_room(), 2 << 20);
     jb_arena_release(&second);
     jb_limit_memory(SIZE_MAX);
 }

@@ -3,10 +3,10 @@
 #include <math.h>
 
 // Nanoseconds on one core, fitted to the suites on the machine of docs/performance.md.
-static const double GENERATING_ROW = 20, REFERENCE_ROW = 50, VALIDATING_ROW = 6, JOINING_ROW = 6,
+static const double GENERATING_ROW = 20, REFERENCE_ROW = 50, VALIDATING_ROW = 6, JOINING_ROW = 11,
                     LOOP_PAIR = 0.1;
 // How much longer the other back ends take.
-static const double SCALAR_SLOWNESS = 2, SCALAR_LOOP_SLOWNESS = 7, OPENCL_SLOWNESS = 3;
+static const double SCALAR_SLOWNESS = 2, SCALAR_LOOP_SLOWNESS = 7, OPENCL_SLOWNESS = 2.5;
 
 // A case is refused untried when its estimate is this many times the memory.
 static const double SURE_EXCESS = 1.5;

@@ -8,6 +8,11 @@
 // Shards are balanced for a machine of this many cores, whatever they run on.
 enum { NOMINAL_CORES = 16 };
 
+bool jb_same_group(const jb_case *a, const jb_case *b) {
+    return jb_cases_share(a, b, JB_QUERY_AXES) &&
+           strcmp(a->label ? a->label : "", b->label ? b->label : "") == 0;
+}
+
 // Moves the cases that agree on the axes before `end` up to the first of them.
 static void gather(jb_case *cases, size_t count, jb_axis end, jb_case *spare) {
     for (size_t first = 0, next; first < count; first = next) {
@@ -99,7 +104,8 @@ void jb_drop_repeated_threads(jb_cases *cases, size_t default_threads) {
         named.values[JB_AXIS_THREADS] = (double)default_threads;
         bool repeated = false;
         for (size_t j = first; j < end && !jb_axis_of(&cases->cases[i], JB_AXIS_THREADS); j++)
-            repeated |= jb_cases_share(&cases->cases[j], &named, JB_AXES);
+            repeated |= jb_cases_share(&cases->cases[j], &named, JB_AXES) &&
+                        jb_same_group(&cases->cases[j], &named);
         if (!repeated)
             cases->cases[kept++] = cases->cases[i];
     }

@@ -1,13 +1,12 @@
 // A case takes four steps: make its tables and query, find the expected answer, measure, record.
 #include "bench/sweep.h"
 
-#include <string.h>
-
 #include "bench/checkpoint.h"
 #include "bench/display.h"
 #include "bench/estimate.h"
 #include "bench/inputs.h"
 #include "bench/results.h"
+#include "bench/schedule.h"
 
 typedef struct {
     jb_sweep *sweep;
@@ -117,17 +116,12 @@ static bool run_group(runner *r, size_t first, size_t count, jb_error *error) {
     return group->count == count;
 }
 
-static bool same_group(const jb_case *a, const jb_case *b) {
-    return jb_cases_share(a, b, JB_QUERY_AXES) &&
-           strcmp(a->label ? a->label : "", b->label ? b->label : "") == 0;
-}
-
 bool jb_run_sweep(jb_sweep *sweep, jb_error *error) {
     const jb_cases *const cases = sweep->cases;
     runner r = {.sweep = sweep, .inputs = {.sweep = sweep}};
     bool going = true;
     for (size_t first = 0, end = 0; going && first < cases->count; first = end) {
-        while (end < cases->count && same_group(&cases->cases[first], &cases->cases[end]))
+        while (end < cases->count && jb_same_group(&cases->cases[first], &cases->cases[end]))
             end++;
         going = run_group(&r, first, end - first, error);
     }

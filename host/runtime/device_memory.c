@@ -36,7 +36,8 @@ static void destroy_buffer(jb_device_buffer *buffer) {
 
 static jb_device_buffer *add_buffer(jb_device *device, size_t bytes, jb_error *error) {
     // Free buffers must leave room for the driver, and on a CPU device for the host as well.
-    if (device->held_bytes + bytes > device->info.memory_bytes / 4 * (device->info.is_cpu ? 1 : 3) &&
+    if (device->held_bytes + bytes >
+            device->info.memory_bytes / 4 * (device->info.is_cpu ? 1 : 3) &&
         !jb_cl_check(device, "clFinish", jb_device_trim(device), error))
         return NULL;
     if (device->held_bytes + bytes > device->info.memory_bytes) {

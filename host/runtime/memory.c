@@ -22,6 +22,10 @@ static atomic_size_t limit = SIZE_MAX, in_use;
 
 // The sanitizers see only what their own allocator hands out.
 #ifdef JB_SANITIZED
+static size_t heap_size(size_t bytes) {
+    return bytes;
+}
+
 static void *heap_allocate(size_t bytes) {
     void *data = NULL;
     return posix_memalign(&data, JB_CACHE_LINE, bytes) == 0 ? data : NULL;
@@ -64,6 +68,11 @@ static void create_heap(void) {
     char name[64];
     snprintf(name, sizeof name, "arena.%u.dirty_decay_ms", heap_index);
     mallctl(name, NULL, NULL, &never, sizeof never);
+}
+
+// jemalloc rounds a size up by as much as a quarter, and all of it is resident when it is reused.
+static size_t heap_size(size_t bytes) {
+    return jb_max(bytes, nallocx(bytes, MALLOCX_ALIGN(JB_CACHE_LINE)));
 }
 
 static size_t kept_bytes(void) {
@@ -140,18 +149,19 @@ static bool claim(size_t bytes, jb_error *error) {
 }
 
 void *jb_allocate(jb_arena *arena, size_t bytes, jb_error *error) {
-    if (!claim(bytes, error))
+    const size_t size = heap_size(jb_max(bytes, 1));
+    if (!claim(size, error))
         return NULL;
     struct jb_allocation *const allocation = malloc(sizeof *allocation);
-    void *const data = allocation ? heap_allocate(jb_max(bytes, 1)) : NULL;
+    void *const data = allocation ? heap_allocate(size) : NULL;
     if (!data) {
         free(allocation);
-        in_use -= bytes;
+        in_use -= size;
         jb_set_memory_error(error, "out of memory: could not allocate %zu bytes", bytes);
         return NULL;
     }
     allocation->data = data;
-    allocation->bytes = bytes;
+    allocation->bytes = size;
     allocation->next = atomic_exchange(&arena->allocations, allocation);
     atomic_fetch_add(&arena->bytes, bytes);
     return data;
