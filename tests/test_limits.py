@@ -14,11 +14,15 @@ from conftest import BINARY
 LEAN = ("--memory-limit", "64M")
 
 
+pytestmark = pytest.mark.usefixtures("no_opencl")
+
+
 def partial_files(jb):
     return list(jb.folder.rglob("*.partial"))
 
 
-def test_a_sweep_skips_what_does_not_fit_and_goes_on(jb):
+def test_a_sweep_skips_what_does_not_fit_and_goes_on(jb, monkeypatch):
+    monkeypatch.undo()  # this one uses OpenCL
     cases = [
         {"name": "plainly", "left-rows": "1G"},
         {"name": "output", "left-rows": "64K", "dups": 80},
@@ -49,7 +53,7 @@ def test_memory_that_is_kept_for_reuse_counts_too(jb):
     shown = subprocess.check_output([sys.executable, "-c", script, BINARY, *sweep], text=True)
     *_, totals, peak_kilobytes = shown.splitlines()
     assert totals == "9 validated, 0 wrong, 0 skipped"
-    assert int(peak_kilobytes) < (200 + 40) << 10
+    assert int(peak_kilobytes) < (200 + 30) << 10
 
 
 def test_join_and_generate_refuse_what_does_not_fit(jb):
@@ -129,8 +133,12 @@ def test_one_usable_core_and_more_threads_than_cores(jb):
 @pytest.mark.parametrize(
     ("synthetic", "counts", "pinning"),
     [
-        ("package:2 [numa] l3:1 l2:3 core:1 pu:2", (2, 2, 6, 12), [0, 2, 4, 6, 8, 10]),
-        ("package:4 [numa] l3:2(size=2MiB) core:1 pu:4", (4, 4, 8, 32), list(range(0, 32, 4))),
+        ("package:2 [numa(memory=4GiB)] l3:1 l2:3 core:1 pu:2", (2, 2, 6, 12), [0, 2, 4, 6, 8, 10]),
+        (
+            "package:4 [numa(memory=4GiB)] l3:2(size=2MiB) core:1 pu:4",
+            (4, 4, 8, 32),
+            list(range(0, 32, 4)),
+        ),
         ("pu:3", (1, 1, 3, 3), [0, 1, 2]),
     ],
 )

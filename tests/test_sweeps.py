@@ -21,6 +21,9 @@ SMALL = ("--left-rows", 3000, "--right-rows", 1000, *LEAN)
 COMPARE_PY = "/usr/share/benchmark/compare.py"
 
 
+pytestmark = pytest.mark.usefixtures("no_opencl")
+
+
 def load(path):
     return json.loads(path.read_text())
 
@@ -296,7 +299,7 @@ def test_exports_keep_the_figures_and_text_stays_text(jb):
     table = [line for line in jb("export", "out.json").splitlines() if line.startswith("|")]
     assert len(table) == 2 + 8
     assert len({line.replace("\\|", "").count("|") for line in table}) == 1
-    assert table[0].startswith("| label | seed | strategy | status |")
+    assert table[0].startswith("| label | seed | strategy | filter | status |")
     assert table[3].startswith(r"|  \@x \|\<b\>\[a\](http\://b) | 1 |")
     assert "--overwrite" in jb.refusal("export", "out.json", "-o", "saved.csv")
 
