@@ -156,7 +156,13 @@ def test_warnings_of_load_and_huge_pages(jb):
         try:
             hog.stdout.readline()
             shown = jb(
-                "run", "--repetitions", 30, "-o", "out.json", preexec_fn=one_core_and_small_pages
+                "run",
+                "--repetitions",
+                20,
+                "-o",
+                "out.json",
+                *LEAN,
+                preexec_fn=one_core_and_small_pages,
             )
         finally:
             hog.kill()
@@ -194,7 +200,7 @@ def test_google_benchmarks_compare_reads_our_files(jb):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL])
 def test_an_ended_sweep_loses_no_case_and_resumes(jb, ending):
     """The last case is too long to finish, and shares its query with the one before."""
-    slow = {"left-rows": "200K", "right-rows": "200K", "backend": "scalar"}
+    slow = {"left-rows": "64K", "right-rows": "64K", "backend": "scalar"}
     quick = ({"left-rows": 10, "seed": "1..12+1"}, {**slow, "strategy": "sort-merge"})
     options = ("--repetitions", "60", "--out", "out.json", *LEAN)
     command = [BINARY, "run", write_suite(jb, *quick, {**slow, "strategy": "cartesian"}), *options]

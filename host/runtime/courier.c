@@ -47,10 +47,11 @@ static bool carry(courier *c, const jb_transfer *t) {
     for (size_t ahead = 0; ahead < t->bytes + SLICE_BYTES; ahead += SLICE_BYTES) {
         const size_t behind = ahead - SLICE_BYTES; // beyond any transfer, at first
         const size_t moved = t->to_device ? behind : ahead, copied = t->to_device ? ahead : behind;
-        JB_TRY(moved >= t->bytes || start_slice(c, t, moved));
+        const bool started = moved >= t->bytes || start_slice(c, t, moved);
         if (copied < t->bytes)
             copy_slice(c, t, copied);
-        JB_TRY(JB_CL(c->device, &c->error, clFinish, c->queue));
+        // Even a slice that could not be flushed is in the queue, and must not outlast its buffer.
+        JB_TRY(JB_CL(c->device, &c->error, clFinish, c->queue) && started);
     }
     return true;
 }
