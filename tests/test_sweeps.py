@@ -157,6 +157,8 @@ def test_warnings_of_load_and_huge_pages(jb):
             hog.stdout.readline()
             shown = jb(
                 "run",
+                "--left-rows",
+                "1M",
                 "--repetitions",
                 20,
                 "-o",
