@@ -89,7 +89,11 @@ static size_t kept_bytes(void) {
 // when the two come near it. Asking jemalloc is slow, so `held` is an upper bound between askings.
 static void stay_within_limit(size_t allocated) {
     static atomic_size_t held;
-    if ((held += allocated) <= limit || (held = in_use + kept_bytes()) <= limit - limit / 32)
+    if (atomic_fetch_add(&held, allocated) + allocated <= limit)
+        return;
+    const size_t resident = in_use + kept_bytes();
+    held = resident;
+    if (resident <= limit - limit / 32)
         return;
     char name[64];
     snprintf(name, sizeof name, "arena.%u.purge", heap_index);
