@@ -85,7 +85,7 @@ def main() -> None:
     )
     comparisons = []
     for line in listing.splitlines():
-        label, flags = line.split("\t")
+        label, flags = line.split("\t")[:2]
         row = compare(label, flags.split())
         times = [result["real_time"] for result in (row["joinbench"], *row["engines"].values())]
         cells = "".join(f"{time:11.{2 if time < 10 else 0}f}" for time in times)

@@ -15,6 +15,7 @@ foreach(name runtime check joins primitives devices all_kernels)
     add_test(NAME ${name} COMMAND test_${name})
   endif()
 endforeach()
+include(faults.cmake)
 add_test(NAME opencl_joins COMMAND test_joins opencl)
 
 # A driver's thread-local block is an ordinary heap block, which the leak check scans in any case.
@@ -22,5 +23,5 @@ add_test(NAME opencl_joins COMMAND test_joins opencl)
 # old glibc, reads its bounds from a header that is not there, and crashes at exit.
 set(environment ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
-set_tests_properties(primitives devices opencl_joins PROPERTIES LABELS opencl
+set_tests_properties(primitives devices opencl_joins opencl_faults PROPERTIES LABELS opencl
   ENVIRONMENT "${environment}")

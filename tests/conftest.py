@@ -76,3 +76,9 @@ def bag(rows):
 @pytest.fixture
 def jb(tmp_path):
     return Joinbench(tmp_path)
+
+
+@pytest.fixture
+def no_opencl(tmp_path_factory, monkeypatch):
+    """Loading a driver takes time and memory."""
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path_factory.mktemp("vendors")))

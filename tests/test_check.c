@@ -134,11 +134,11 @@ static void a_wrong_case_gets_no_time(void **state) {
         jb_integer_at(p.tables[JB_RIGHT].columns, 0);
     jb_execution e = {.query = &p.query, .backend = cpu_backend()};
     jb_measurement m = {.of = &c};
-    assert_ok(jb_measure(&m, &machine, &e, &p.expected, 3, &error));
+    assert_ok(jb_measure(&m, &machine, &e, &p.expected, &(jb_repeating){.repetitions = 3}, &error));
     assert_int_equal(m.verdict, JB_WRONG);
 
     json_t *const context = json_object(), *const results = jb_results_new(context, &error);
-    assert_ok(jb_results_add(results, &(jb_group){NULL, &p.query, &p.expected, &m, 1}, &error));
+    assert_ok(jb_results_add(results, &m, &(jb_group){NULL, &p.query, &p.expected, &m, 1}, &error));
     const json_t *const rows = json_object_get(results, "benchmarks"), *const row =
                                                                            json_array_get(rows, 0);
     assert_int_equal(json_array_size(rows), 1);

@@ -174,7 +174,9 @@ def test_own_tables_and_the_flags_that_repeat_a_case(jb):
     )
     (row,) = jb.timed(*given)
     assert (row["rows"], row["case"]["left"], row["case"]["left-rows"]) == (2, "it's.csv", 2)
-    assert jb.timed(*shlex.split(jb("run", *given, "--list")))[0]["name"] == row["name"]
+    assert (
+        jb.timed(*shlex.split(jb("run", *given, "--list").split("\t")[1]))[0]["name"] == row["name"]
+    )
 
 
 def test_a_result_file_is_not_overwritten_unasked(jb):
@@ -240,9 +242,9 @@ REFUSALS = {
     "run newer.json": "newer joinbench",
     "run typo.json": '"left_rows" is not an axis',
     "run --condition band --strategy sort-merge": "need an equality",
-    "run --left-rows 1G --payloads 64": "GB of memory",
+    "run --left-rows 1G --payloads 64": "out of memory: this needs about",
     "run --right-rows 1M --strategy nested-loop": "raise --max-pairs",
-    "run --type cross": "would not fit in memory",
+    "run --type cross": "--output sum",
     "run --out no/such/folder.json": "cannot write",
     "run --left l.csv --on k": "both --left and --right",
     "run --left l.csv --right r.csv --on k --zipf 1": "shapes generated tables",

@@ -19,7 +19,11 @@ typedef enum {
     JB_OPTION_NULL,
     JB_OPTION_TEXT,
     JB_OPTION_REPETITIONS,
+    JB_OPTION_TIME_BUDGET,
     JB_OPTION_MAX_PAIRS,
+    JB_OPTION_SHARD,
+    JB_OPTION_RESUME,
+    JB_OPTION_MEMORY_LIMIT,
     JB_OPTION_LIST,
     JB_OPTION_OUT,
     JB_OPTION_OVERWRITE,
@@ -55,6 +59,8 @@ typedef struct {
 
 extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
     jb_info_command;
+
+extern const jb_command jb_export_command;
 
 // options.c. After --help it prints the help and sets `helped`.
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,

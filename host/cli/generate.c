@@ -33,10 +33,8 @@ static bool generate(jb_invocation *in, jb_error *error) {
     const jb_workload workload = jb_workload_of(&c);
     if (jb_workload_obstacle(&workload))
         return JB_FAIL(error, "%s", jb_workload_obstacle(&workload));
-    const size_t bytes = jb_workload_bytes(&workload), memory = in->machine.topology.memory_bytes;
-    if (bytes > memory)
-        return JB_FAIL(error, "the tables need %.1f GB of memory, and there is %.1f GB",
-                       (double)bytes / 1e9, (double)memory / 1e9);
+    if (jb_workload_bytes(&workload) > jb_memory_room())
+        return jb_refuse_memory("at least", (double)jb_workload_bytes(&workload), error);
     jb_table tables[2] = {0};
     const bool written = write_tables(tables, &workload, in, backend.pool, error);
     jb_table_release(&tables[JB_LEFT]);
@@ -48,7 +46,7 @@ const jb_command jb_generate_command = {
     .name = "generate",
     .usage = "generate [WORKLOAD AXES] -o DIR",
     .summary = "Write a workload's tables to DIR/left/ and DIR/right/, as .npy files.",
-    .options = JB_ONLY(JB_OPTION_OUT),
+    .options = JB_ONLY(JB_OPTION_OUT) | JB_ONLY(JB_OPTION_MEMORY_LIMIT),
     .axes = JB_RANGE(0, JB_WORKLOAD_AXES - 1) | JB_RANGE(JB_AXIS_THREADS, JB_AXIS_PIN),
     .run = generate,
 };

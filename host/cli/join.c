@@ -78,7 +78,8 @@ const jb_command jb_join_command = {
     .summary = "Join two tables, and write the rows as CSV or as a folder of .npy files.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) | JB_DEVICE_OPTIONS,
+    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) | JB_DEVICE_OPTIONS |
+               JB_ONLY(JB_OPTION_MEMORY_LIMIT),
     .axes = JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = join,
 };

@@ -4,9 +4,11 @@
 #include "bench/build.h"
 #include "bench/display.h"
 #include "cli/cli.h"
+#include "runtime/signals.h"
 
-static const jb_command *const commands[] = {
-    &jb_run_command, &jb_join_command, &jb_generate_command, &jb_verify_command, &jb_info_command};
+static const jb_command *const commands[] = {&jb_run_command,      &jb_join_command,
+                                             &jb_generate_command, &jb_verify_command,
+                                             &jb_info_command,     &jb_export_command};
 
 static void print_help(void) {
     puts("joinbench times and validates joins on CPUs and OpenCL devices.\n");
@@ -41,6 +43,7 @@ static bool dispatch(jb_invocation *invocation, int argc, const char **argv, jb_
 int main(int argc, const char **argv) {
     jb_invocation invocation = {0};
     jb_error error = {0};
+    jb_handle_signals();
     const bool ran = dispatch(&invocation, argc, argv, &error);
     if (fflush(stdout) != 0 || ferror(stdout))
         jb_set_error(&error, "cannot write standard output: %s", strerror(errno));

@@ -21,11 +21,17 @@ static const struct {
     [JB_OPTION_TEXT] = {"text", "COLUMN",
                         "read a CSV column as text, never as numbers (repeatable)", 0},
     [JB_OPTION_REPETITIONS] = {"repetitions", "N",
-                               "timed runs of each case (default: 5, more for short cases)", 0},
+                               "timed runs of each case (default: 5, and more until stable)", 0},
+    [JB_OPTION_TIME_BUDGET] = {"time-budget", "SECONDS",
+                               "repeat an unstable case for this long (default: 1)", 0},
+    [JB_OPTION_SHARD] = {"shard", "I/N", "run the Ith of N parts of the sweep, from 1", 0},
+    [JB_OPTION_RESUME] = {"resume", NULL, "run only the cases that the result file lacks", 0},
+    [JB_OPTION_MEMORY_LIMIT] = {"memory-limit", "BYTES",
+                                "hold no more data, such as 8G (default: what is available)", 0},
     [JB_OPTION_MAX_PAIRS] =
         {"max-pairs", "N",
          "skip cases that compare more pairs, or give over N/16 rows (default: 64G)", 0},
-    [JB_OPTION_LIST] = {"list", NULL, "print each case's label and flags, and run nothing", 0},
+    [JB_OPTION_LIST] = {"list", NULL, "print each case's label, flags, time and memory only", 0},
     [JB_OPTION_OUT] = {"out", "PATH", "where to write", 'o'},
     [JB_OPTION_OVERWRITE] = {"overwrite", NULL, "replace the result file if it exists", 0},
     [JB_OPTION_DEVICE_MEMORY] = {"device-memory", "BYTES",
@@ -153,6 +159,9 @@ bool jb_open_machine(jb_invocation *in, jb_error *error) {
     double memory = 0;
     JB_TRY(jb_count_option(in, JB_OPTION_DEVICE_MEMORY, 1 << 20, 0x1p50, &memory, error));
     machine->device_memory = (size_t)memory;
+    double limit = 0;
+    JB_TRY(jb_count_option(in, JB_OPTION_MEMORY_LIMIT, 32 << 20, 0x1p50, &limit, error));
+    machine->memory_limit = (size_t)limit;
     if (tuning) {
         machine->device_tuning =
             strcmp(tuning, jb_cpu_tuning.name) == 0 ? &jb_cpu_tuning : &jb_gpu_tuning;

@@ -31,7 +31,7 @@ void jb_emit_run(jb_worker *worker, const void *probe_word, const void *build, s
     jb_words copies;
     job->kernels->repeat(&copies, probe_word, jb_min(count, JB_BATCH));
     // Where one match is enough, the first few candidates usually hold it.
-    for (size_t done = 0, step = settles ? 2 : JB_BATCH; done < count;
+    for (size_t done = 0, step = settles ? 2 : JB_BATCH; done < count && !jb_failed(job->error);
          done += step, step = jb_min(4 * step, JB_BATCH)) {
         if (settles && jb_is_matched(job->row_marks[job->probe], jb_number_at(job, probe_word, 0)))
             return;
