@@ -47,10 +47,11 @@ static bool carry(courier *c, const jb_transfer *t) {
     for (size_t ahead = 0; ahead < t->bytes + SLICE_BYTES; ahead += SLICE_BYTES) {
         const size_t behind = ahead - SLICE_BYTES; // beyond any transfer, at first
         const size_t moved = t->to_device ? behind : ahead, copied = t->to_device ? ahead : behind;
-        JB_TRY(moved >= t->bytes || start_slice(c, t, moved));
+        const bool started = moved >= t->bytes || start_slice(c, t, moved);
         if (copied < t->bytes)
             copy_slice(c, t, copied);
-        JB_TRY(JB_CL(c->device, &c->error, clFinish, c->queue));
+        // Even a slice that could not be flushed is in the queue, and must not outlast its buffer.
+        JB_TRY(JB_CL(c->device, &c->error, clFinish, c->queue) && started);
     }
     return true;
 }
@@ -136,6 +137,10 @@ bool jb_courier_wait(jb_device *device, size_t ticket, jb_error *error) {
     while (c->done < (jb_failed(&c->error) ? c->sent : jb_min(ticket, c->sent)))
         pthread_cond_wait(&c->changed, &c->mutex);
     const bool failed = c->done == c->sent && jb_failed(&c->error);
+    if (failed) { // it is reported once, and the next join starts afresh
+        jb_pass_error(error, &c->error);
+        c->error.failed = false;
+    }
     pthread_mutex_unlock(&c->mutex);
-    return !failed || JB_FAIL(error, "%s", c->error.message);
+    return !failed;
 }
