@@ -48,6 +48,8 @@ const jb_axis_info jb_axes[JB_AXES] = {
     [JB_AXIS_SEED] = {"seed", "seed of the generator", .high = 0x1p53 - 1, .fallback = 1},
     [JB_AXIS_CONDITION] = {"condition", "join condition",
                            NAMES("equal", "equal+residual", "band", "less")},
+    [JB_AXIS_RIGHT_KEEP] = {"right-keep", "share of right rows that pass a filter in the condition",
+                            .high = 1, .fractional = true, .fallback = 1},
     [JB_AXIS_TYPE] = {"type", "join type, in any of Spark's spellings", .name_of = type_name},
     [JB_AXIS_OUTPUT] = {"output", "what the join produces", NAMES("rows", "pairs", "sum")},
     [JB_AXIS_BACKEND] = {"backend", "where it runs; also opencl:N",
@@ -58,7 +60,7 @@ const jb_axis_info jb_axes[JB_AXES] = {
                          .high = JB_MAX_THREADS},
     [JB_AXIS_PIN] = {"pin", "how threads are pinned", NAMES("spread", "compact", "none")},
     [JB_AXIS_STRATEGY] = {"strategy", "join algorithm", .name_of = strategy_name},
-    [JB_AXIS_FILTER] = {"filter", "runtime filter; only --strategy auto chooses its own",
+    [JB_AXIS_FILTER] = {"filter", "runtime filter; only auto and spark choose their own",
                         NAMES("none", "bloom", "semi-join", "auto"), .fallback = JB_FILTER_AUTO},
     [JB_AXIS_BUILD] = {"build", "side that is built", NAMES("auto", "left", "right")},
 };

@@ -4,8 +4,12 @@
 
 enum { MOST_CASES = 1 << 16 };
 
+static bool is_spark(const jb_case *c) {
+    return c->values[JB_AXIS_STRATEGY] == JB_STRATEGY_SPARK;
+}
+
 static double default_of(const jb_case *c, jb_axis axis) {
-    const bool named_strategy = c->values[JB_AXIS_STRATEGY] != JB_STRATEGY_AUTO;
+    const bool named_strategy = c->values[JB_AXIS_STRATEGY] != JB_STRATEGY_AUTO && !is_spark(c);
     return axis == JB_AXIS_FILTER && named_strategy ? JB_FILTER_NONE : jb_axes[axis].fallback;
 }
 
@@ -21,10 +25,28 @@ static jb_case case_at(const jb_grid *grid, size_t index) {
         c.values[JB_AXIS_FILTER] = default_of(&c, JB_AXIS_FILTER);
     if (!jb_on_opencl(&c))
         c.values[JB_AXIS_PLACEMENT] = default_of(&c, JB_AXIS_PLACEMENT);
+    if (c.values[JB_AXIS_TYPE] == JB_CROSS && c.values[JB_AXIS_CONDITION] == JB_ON_EQUAL)
+        c.values[JB_AXIS_RIGHT_KEEP] = default_of(&c, JB_AXIS_RIGHT_KEEP); // it has no condition
+    if (is_spark(&c))
+        c.spark = grid->spark;
     return c;
 }
 
+bool jb_grid_has_spark(const jb_grid *grid) {
+    const jb_values *const strategies = &grid->axes[JB_AXIS_STRATEGY];
+    for (size_t i = 0; i < strategies->count; i++)
+        if (strategies->values[i] == JB_STRATEGY_SPARK)
+            return true;
+    return false;
+}
+
+bool jb_check_settings(const jb_spark_settings *settings, bool any_spark, jb_error *error) {
+    return any_spark || !jb_any_settings(settings) ||
+           JB_FAIL(error, "--hint and --conf apply only to --strategy spark");
+}
+
 bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error) {
+    JB_TRY(jb_check_settings(&grid->spark, jb_grid_has_spark(grid), error));
     size_t count = 1;
     for (size_t axis = 0; axis < JB_AXES && count <= MOST_CASES; axis++)
         count *= jb_max(grid->axes[axis].count, 1);
@@ -49,14 +71,14 @@ bool jb_single_case(jb_case *single, const jb_grid *grid, const char *command, j
         if (grid->axes[axis].count > 1)
             return JB_FAIL(error, "%s takes one value for --%s", command, jb_axes[axis].flag);
     *single = case_at(grid, 0);
-    return true;
+    return jb_check_settings(&grid->spark, is_spark(single), error);
 }
 
 bool jb_cases_share(const jb_case *a, const jb_case *b, jb_axis end) {
     for (size_t axis = end; axis-- > 0;)
         if (a->values[axis] != b->values[axis])
             return false;
-    return true;
+    return end <= JB_AXIS_STRATEGY || jb_same_settings(&a->spark, &b->spark);
 }
 
 size_t jb_group_end(const jb_cases *cases, size_t first) {
@@ -80,6 +102,7 @@ jb_workload jb_workload_of(const jb_case *c) {
         .nulls = c->values[JB_AXIS_NULLS],
         .payloads = jb_axis_of(c, JB_AXIS_PAYLOADS),
         .condition = jb_axis_of(c, JB_AXIS_CONDITION),
+        .right_dropped = 1 - c->values[JB_AXIS_RIGHT_KEEP],
         .seed = jb_axis_of(c, JB_AXIS_SEED),
     };
 }
@@ -92,19 +115,34 @@ jb_request jb_request_of(const jb_case *c) {
                    .filter = any_filter ? JB_FILTER_NONE : jb_axis_of(c, JB_AXIS_FILTER),
                    .build = build == JB_BUILD_LEFT ? JB_LEFT : JB_RIGHT},
         .any_build = build == JB_BUILD_AUTO,
-        .any_filter = any_filter};
+        .any_filter = any_filter,
+        .spark = c->spark};
+}
+
+static void describe(jb_description *d, const char *format, const char *flag, const char *value) {
+    const size_t used = strlen(d->text);
+    if (*value)
+        snprintf(d->text + used, sizeof d->text - used, format, flag, value);
+}
+
+static void describe_settings(jb_description *d, const char *format,
+                              const jb_spark_settings *settings) {
+    const jb_passage hints = jb_spell_hints(settings->hints);
+    jb_passage quoted = {""};
+    jb_say(&quoted, *hints.text && strstr(format, "--") ? "'%s'" : "%s", hints.text);
+    describe(d, format, "hint", quoted.text);
+    describe(d, format, "conf", jb_spell_conf(settings).text);
 }
 
 jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, const char *format) {
     jb_description d = {""};
-    size_t used = 0;
-    for (jb_axis axis = first; axis < end && used < sizeof d.text; axis++) {
+    for (jb_axis axis = first; axis < end; axis++) {
         const bool always = axis <= JB_AXIS_RIGHT_ROWS || axis == JB_AXIS_TYPE ||
                             axis == JB_AXIS_BACKEND || axis == JB_AXIS_STRATEGY;
         if (always || c->values[axis] != default_of(c, axis))
-            used +=
-                (size_t)snprintf(d.text + used, sizeof d.text - used, format, jb_axes[axis].flag,
-                                 jb_spell_value(axis, c->values[axis]).text);
+            describe(&d, format, jb_axes[axis].flag, jb_spell_value(axis, c->values[axis]).text);
+        if (axis == JB_AXIS_STRATEGY)
+            describe_settings(&d, format, &c->spark);
     }
     return d;
 }

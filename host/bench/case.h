@@ -7,12 +7,14 @@
 
 typedef struct {
     double values[JB_AXES];
-    const char *label; // its suite's name for it, if any
+    const char *label;       // its suite's name for it, if any
+    jb_spark_settings spark; // part of the strategy's value, when that is `spark`
 } jb_case;
 
 typedef struct {
     jb_values axes[JB_AXES];
     const char *label;
+    jb_spark_settings spark;
 } jb_grid;
 
 // Starts zeroed.
@@ -21,6 +23,12 @@ typedef struct {
     jb_case *cases;
     jb_arena arena;
 } jb_cases;
+
+// Whether the grid has cases that Spark's hints and settings apply to.
+bool jb_grid_has_spark(const jb_grid *grid);
+
+// Refuses hints and settings that would apply to no case.
+bool jb_check_settings(const jb_spark_settings *settings, bool any_spark, jb_error *error);
 
 // Adds every combination of the grid's values.
 bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error);
@@ -46,9 +54,10 @@ jb_workload jb_workload_of(const jb_case *c);
 jb_request jb_request_of(const jb_case *c);
 
 typedef struct {
-    char text[512];
+    char text[2048];
 } jb_description;
 
 // The axes from `first` to `end` that are not at their defaults, each as `format` puts its flag and
-// value. The sizes, type, back end and strategy are always there.
+// value. The sizes, type, back end and strategy are always there. Spark's hints and settings
+// follow the strategy, and where `format` makes flags, a hint is quoted for a shell.
 jb_description jb_describe_case(const jb_case *c, jb_axis first, jb_axis end, const char *format);

@@ -9,6 +9,7 @@ enum { SUITE_FORMAT = 1 };
 typedef struct {
     const char *name;
     jb_cases *cases;
+    bool *any_spark;
     jb_error *error;
 } suite;
 
@@ -18,6 +19,12 @@ static const char *scalar_text(const suite *s, const json_t *value, const char *
     if (!json_is_string(value))
         jb_set_error(s->error, "%s must be a string, a number or a list of them", origin);
     return json_string_value(value);
+}
+
+// A value that is not a list is its own only item.
+static const char *item_text(const suite *s, const json_t *value, size_t index,
+                             const char *origin) {
+    return scalar_text(s, json_is_array(value) ? json_array_get(value, index) : value, origin);
 }
 
 static bool read_axis(const suite *s, jb_grid *grid, const char *key, const json_t *value) {
@@ -31,11 +38,32 @@ static bool read_axis(const suite *s, jb_grid *grid, const char *key, const json
     JB_TRY(origin);
     grid->axes[axis] = (jb_values){0};
     for (size_t i = 0; i < jb_max(json_array_size(value), 1); i++) {
-        const char *const text =
-            scalar_text(s, json_is_array(value) ? json_array_get(value, i) : value, origin);
+        const char *const text = item_text(s, value, i, origin);
         JB_TRY(text &&
                jb_parse_values(&grid->axes[axis], axis, text, origin, &s->cases->arena, s->error));
     }
+    return true;
+}
+
+// "hint" and "conf" take what their flags do, or a list of that; "conf" also takes an object.
+static bool read_settings(const suite *s, jb_grid *grid, const char *key, json_t *value) {
+    const char *const origin = jb_format(&s->cases->arena, s->error, "%s: \"%s\"", s->name, key);
+    JB_TRY(origin);
+    const bool hint = strcmp(key, "hint") == 0, keyed = !hint && json_is_object(value);
+    jb_spark_settings own = {0};
+    const char *name;
+    json_t *item;
+    json_object_foreach (keyed ? value : NULL, name, item) {
+        const char *text = json_is_boolean(item) ? (json_is_true(item) ? "true" : "false")
+                                                 : scalar_text(s, item, origin);
+        JB_TRY(text && (text = jb_format(&s->cases->arena, s->error, "%s=%s", name, text)));
+        JB_TRY(jb_parse_conf(&own, text, origin, s->error));
+    }
+    for (size_t i = 0; !keyed && i < jb_max(json_array_size(value), 1); i++) {
+        const char *const text = item_text(s, value, i, origin);
+        JB_TRY(text && (hint ? jb_parse_hints : jb_parse_conf)(&own, text, origin, s->error));
+    }
+    jb_override_settings(&grid->spark, &own);
     return true;
 }
 
@@ -52,6 +80,8 @@ static bool read_grid(const suite *s, jb_grid *grid, json_t *object) {
         if (strcmp(key, "name") == 0)
             JB_TRY(grid->label =
                        jb_format(&s->cases->arena, s->error, "%s", json_string_value(value)));
+        else if (strcmp(key, "hint") == 0 || strcmp(key, "conf") == 0)
+            JB_TRY(read_settings(s, grid, key, value));
         else if (strcmp(key, "description") != 0)
             JB_TRY(read_axis(s, grid, key, value));
     }
@@ -62,6 +92,11 @@ static bool add_grid(const suite *s, jb_grid grid, const jb_grid *flags) {
     for (size_t axis = 0; axis < JB_AXES; axis++)
         if (flags->axes[axis].count)
             grid.axes[axis] = flags->axes[axis];
+    jb_override_settings(&grid.spark, &flags->spark);
+    if (jb_grid_has_spark(&grid))
+        *s->any_spark = true;
+    else
+        grid.spark = (jb_spark_settings){0};
     return jb_add_cases(s->cases, &grid, s->error);
 }
 
@@ -109,7 +144,8 @@ static const char *suite_text(const suite *s) {
 
 bool jb_add_suite(jb_cases *cases, const char *name, const jb_grid *flags, double *repetitions,
                   jb_error *error) {
-    const suite s = {name, cases, error};
+    bool any_spark = false;
+    const suite s = {name, cases, &any_spark, error};
     const char *const text = suite_text(&s);
     JB_TRY(text);
     json_error_t problem;
@@ -120,5 +156,5 @@ bool jb_add_suite(jb_cases *cases, const char *name, const jb_grid *flags, doubl
     const bool added = read_suite(&s, root, list, flags, repetitions);
     json_decref(list);
     json_decref(root);
-    return added;
+    return added && jb_check_settings(&flags->spark, any_spark, error);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "join/opencl/opencl.h"
-#include "plan/choose.h"
+#include "plan/spark/planner.h"
 
 typedef enum { JB_PLACEMENT_DEVICE, JB_PLACEMENT_HOST } jb_placement;
 
@@ -23,6 +23,8 @@ typedef struct {
     jb_backend backend;
 
     jb_method chosen;
+    jb_spark_decision spark; // with that strategy
+    jb_query simplified;     // which `query` then points to, if Spark would run a simpler type
     jb_result result;
     jb_profile profile;
     jb_cl_session on_device;

@@ -1,0 +1,119 @@
+#include "bench/contest.h"
+
+#include <string.h>
+
+#include "bench/display.h"
+
+// Some seconds of a nested loop on a few cores; and where a key makes one hopeless, a moment.
+static const double MOST_PAIRS = 0x1p36, MOST_KEYED_PAIRS = 0x1p28;
+
+// The output must fit this share of the memory, at this many bytes for each value.
+enum { MEMORY_SHARE = 2, VALUE_BYTES = 9 };
+
+static void find_hint(jb_entrant *entrant, const jb_query *query, jb_spark_settings settings) {
+    jb_query copy;
+    query = jb_spark_simplify(&copy, query);
+    for (jb_hint hint = JB_HINT_BROADCAST; hint < JB_USER_HINTS; hint++) {
+        static const jb_strategy asked[JB_USER_HINTS][2] = {
+            [JB_HINT_BROADCAST] = {JB_BROADCAST_HASH, JB_NESTED_LOOP},
+            [JB_HINT_MERGE] = {JB_SORT_MERGE},
+            [JB_HINT_SHUFFLE_HASH] = {JB_SHUFFLE_HASH},
+            [JB_HINT_REPLICATE] = {JB_CARTESIAN}};
+        const jb_method *const method = &entrant->chosen;
+        settings.hints[method->build] = hint;
+        settings.hints[jb_other(method->build)] = JB_HINT_NONE;
+        jb_spark_decision d;
+        jb_spark_decide(&d, query, &settings, NULL, NULL);
+        if ((asked[hint][0] == method->strategy || asked[hint][1] == method->strategy) &&
+            d.first.strategy == method->strategy && d.first.build != jb_other(method->build))
+            memcpy(entrant->hints, settings.hints, sizeof settings.hints);
+    }
+}
+
+static void enter(jb_contest *contest, const jb_case *c, jb_strategy strategy, size_t build) {
+    jb_entrant *const entrant = &contest->entrants[contest->count];
+    *entrant = (jb_entrant){.of = *c};
+    entrant->of.values[JB_AXIS_STRATEGY] = strategy;
+    entrant->of.values[JB_AXIS_BUILD] = (double)build;
+    entrant->of.values[JB_AXIS_FILTER] = build == JB_BUILD_AUTO ? JB_FILTER_AUTO : JB_FILTER_NONE;
+    entrant->chosen = jb_request_of(&entrant->of).method;
+    if (jb_method_obstacle(&entrant->chosen, contest->query))
+        return;
+    if (build != JB_BUILD_AUTO)
+        find_hint(entrant, contest->query, c->spark);
+    contest->count++;
+}
+
+static bool is_keyed(const jb_query *query) {
+    return !jb_method_obstacle(&(jb_method){.strategy = JB_SORT_MERGE}, query);
+}
+
+static bool compares_too_many(const jb_contest *contest, bool named) {
+    const jb_query *const query = contest->query;
+    const double most = contest->most_pairs        ? contest->most_pairs
+                        : named && is_keyed(query) ? MOST_KEYED_PAIRS
+                                                   : MOST_PAIRS;
+    return (double)query->tables[JB_LEFT]->rows * (double)query->tables[JB_RIGHT]->rows > most;
+}
+
+static bool time_entrant(jb_contest *contest, size_t index, const jb_digest *expected,
+                         jb_error *error) {
+    jb_entrant *const entrant = &contest->entrants[index];
+    jb_execution e = {.query = contest->query, .request = jb_request_of(&entrant->of)};
+    JB_TRY(jb_backend_of(contest->machine, &entrant->of, &e.backend, error));
+    const char *const obstacle = jb_execution_obstacle(&e);
+    if (obstacle)
+        return JB_FAIL(error, "%s", obstacle);
+    entrant->chosen = jb_execution_method(&e);
+    if (!jb_strategies[entrant->chosen.strategy].needs_key &&
+        compares_too_many(contest, index >= JB_NAMED_ENTRANTS))
+        return true;
+    jb_show_progress(index, contest->count, jb_strategies[e.request.method.strategy].name);
+    jb_measurement m = {.of = &entrant->of};
+    jb_measure(&m, contest->machine, &e, expected, contest->repetitions, error);
+    jb_clear_progress();
+    entrant->chosen = m.chosen;
+    entrant->seconds = m.median_seconds;
+    contest->wrong = m.verdict == JB_WRONG;
+    jb_measurement_release(&m);
+    jb_execution_release(&e);
+    return !jb_failed(error) &&
+           (!contest->wrong ||
+            JB_FAIL(error, "%s gave a wrong result", jb_strategies[entrant->chosen.strategy].name));
+}
+
+static bool make_expected(const jb_contest *contest, jb_digest *expected, jb_error *error) {
+    const jb_query *const query = contest->query;
+    if (!is_keyed(query) && compares_too_many(contest, false))
+        return JB_FAIL(error, "every strategy would compare too many pairs; raise --max-pairs");
+    const size_t most = query->output == JB_OUTPUT_SUM
+                            ? SIZE_MAX
+                            : contest->machine->topology.memory_bytes / MEMORY_SHARE /
+                                  (VALUE_BYTES * query->column_count);
+    return jb_digest_reference(expected, query, true, most, contest->machine->all_cores, error) &&
+           (expected->rows <= most ||
+            JB_FAIL(error, "over %zu rows would not fit in memory; try --output sum", most));
+}
+
+bool jb_run_contest(jb_contest *contest, const jb_case *c, jb_error *error) {
+    enter(contest, c, JB_STRATEGY_SPARK, JB_BUILD_AUTO);
+    enter(contest, c, JB_STRATEGY_AUTO, JB_BUILD_AUTO);
+    for (jb_strategy strategy = JB_BROADCAST_HASH; strategy <= JB_CARTESIAN; strategy++)
+        for (size_t build = JB_BUILD_LEFT; build <= JB_BUILD_RIGHT; build++)
+            enter(contest, c, strategy, build);
+    jb_digest expected = {0};
+    bool going = make_expected(contest, &expected, error);
+    for (size_t i = 0; going && i < contest->count; i++)
+        going = time_entrant(contest, i, &expected, error);
+    jb_digest_release(&expected);
+    return going;
+}
+
+const jb_entrant *jb_fastest(const jb_contest *contest, bool hinted) {
+    const jb_entrant *fastest = NULL;
+    for (const jb_entrant *e = contest->entrants; e < contest->entrants + contest->count; e++)
+        if (e->seconds > 0 && (!hinted || e->hints[JB_LEFT] || e->hints[JB_RIGHT]) &&
+            (!fastest || e->seconds < fastest->seconds))
+            fastest = e;
+    return fastest;
+}
