@@ -10,6 +10,9 @@ static const double MOST_PAIRS = 0x1p36, MOST_KEYED_PAIRS = 0x1p28;
 // The output must fit this share of the memory, at this many bytes for each value.
 enum { MEMORY_SHARE = 2, VALUE_BYTES = 9 };
 
+// What an output row counts for against --max-pairs, as in `run`.
+enum { PAIRS_PER_ROW = 16 };
+
 static void find_hint(jb_entrant *entrant, const jb_query *query, jb_spark_settings settings) {
     jb_query copy;
     query = jb_spark_simplify(&copy, query);
@@ -48,12 +51,16 @@ static bool is_keyed(const jb_query *query) {
     return !jb_method_obstacle(&(jb_method){.strategy = JB_SORT_MERGE}, query);
 }
 
+static double most_pairs(const jb_contest *contest, bool named) {
+    return contest->most_pairs                 ? contest->most_pairs
+           : named && is_keyed(contest->query) ? MOST_KEYED_PAIRS
+                                               : MOST_PAIRS;
+}
+
 static bool compares_too_many(const jb_contest *contest, bool named) {
-    const jb_query *const query = contest->query;
-    const double most = contest->most_pairs        ? contest->most_pairs
-                        : named && is_keyed(query) ? MOST_KEYED_PAIRS
-                                                   : MOST_PAIRS;
-    return (double)query->tables[JB_LEFT]->rows * (double)query->tables[JB_RIGHT]->rows > most;
+    const jb_table *const *const tables = contest->query->tables;
+    return (double)tables[JB_LEFT]->rows * (double)tables[JB_RIGHT]->rows >
+           most_pairs(contest, named);
 }
 
 static bool time_entrant(jb_contest *contest, size_t index, const jb_digest *expected,
@@ -86,13 +93,15 @@ static bool make_expected(const jb_contest *contest, jb_digest *expected, jb_err
     const jb_query *const query = contest->query;
     if (!is_keyed(query) && compares_too_many(contest, false))
         return JB_FAIL(error, "every strategy would compare too many pairs; raise --max-pairs");
-    const size_t most = query->output == JB_OUTPUT_SUM
-                            ? SIZE_MAX
-                            : contest->machine->topology.memory_bytes / MEMORY_SHARE /
-                                  (VALUE_BYTES * query->column_count);
+    const size_t fitting = query->output == JB_OUTPUT_SUM
+                               ? SIZE_MAX
+                               : contest->machine->topology.memory_bytes / MEMORY_SHARE /
+                                     (VALUE_BYTES * query->column_count);
+    const size_t most = jb_min(fitting, (size_t)(most_pairs(contest, false) / PAIRS_PER_ROW));
     return jb_digest_reference(expected, query, true, most, contest->machine->all_cores, error) &&
            (expected->rows <= most ||
-            JB_FAIL(error, "over %zu rows would not fit in memory; try --output sum", most));
+            JB_FAIL(error, "the join gives over %zu rows; %s", most,
+                    most == fitting ? "try --output sum" : "raise --max-pairs"));
 }
 
 bool jb_run_contest(jb_contest *contest, const jb_case *c, jb_error *error) {
