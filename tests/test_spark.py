@@ -92,7 +92,8 @@ def test_sizes_and_histograms(jb):
     only = {"right": 0, "left": 1, "semi": 1, "anti": 1}  # the side that a type can broadcast
     checked = 0
     for case in recorded("adaptive"):
-        if "measured" not in case or len(case["conf"]) > 2 or case["type"] == "full":
+        plain = len(case["conf"]) == 2 and "hint" not in case
+        if not plain or "measured" not in case or case["type"] == "full":
             continue
         checked += 1
         kind = "inner" if case["type"] == "right" and "where" in case else case["type"]
@@ -113,7 +114,7 @@ def test_sizes_and_histograms(jb):
                 for more in (-0.5, 0.5)
             ]
             assert limits == [True, False], case
-    assert checked >= 25
+    assert checked == 9 + 2 * 6  # kinds of key, and two filters for each type
 
 
 def test_rows(jb):

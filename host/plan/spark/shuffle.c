@@ -145,9 +145,9 @@ static void count_morsel(void *context, size_t begin, size_t end, size_t worker)
     const jb_condition *const keys = &p->shuffles->inputs->terms.keys;
     const int32_t partitions = (int32_t)p->shuffles->partition_count;
     uint64_t *const counts = p->counts + worker * p->stride;
+    uint32_t rows[BATCH] = {0}, hashes[BATCH] = {0};
+    uint64_t sizes[BATCH] = {0};
     for (size_t first = begin; first < end; first += BATCH) {
-        uint32_t rows[BATCH], hashes[BATCH];
-        uint64_t sizes[BATCH];
         size_t count = filter_rows(p, rows, first, jb_min(end - first, BATCH));
         for (size_t i = 0; i < count; i++)
             hashes[i] = SPARK_SEED;
