@@ -54,6 +54,8 @@ const char *jb_workload_obstacle(const jb_workload *workload) {
         return "int32 keys allow under 2^30 distinct right keys";
     if (workload->condition == JB_ON_RESIDUAL && !workload->payloads)
         return "equal+residual compares the payloads, so it needs one";
+    if (workload->right_dropped > 0 && !workload->payloads)
+        return "--right-keep filters by the payload, so it needs one";
     if (workload->condition == JB_ON_BAND && workload->key_type == JB_KEY_STRING)
         return "a band needs integer keys";
     return NULL;
@@ -271,7 +273,7 @@ bool jb_generate(jb_table tables[2], const jb_workload *workload, jb_pool *pool,
     return made;
 }
 
-const char *jb_workload_condition(const jb_workload *workload, jb_arena *arena, jb_error *error) {
+static const char *spanning_terms(const jb_workload *workload, jb_arena *arena, jb_error *error) {
     if (workload->condition == JB_ON_BAND)
         return jb_format(arena, error, "l.key between r.key - %d and r.key + %d", BAND_REACH,
                          BAND_REACH);
@@ -283,4 +285,14 @@ const char *jb_workload_condition(const jb_workload *workload, jb_arena *arena, 
     return text && workload->condition == JB_ON_RESIDUAL
                ? jb_format(arena, error, "%s and l.payload < r.payload", text)
                : text;
+}
+
+const char *jb_workload_condition(const jb_workload *workload, jb_arena *arena, jb_error *error) {
+    const char *const text = spanning_terms(workload, arena, error);
+    if (!text || workload->right_dropped == 0)
+        return text;
+    // Payloads are uniform over their signed type.
+    const double range = word_bytes(workload) == 4 ? 0x1p32 : 0x1p64;
+    return jb_format(arena, error, "%s and r.payload < %lld", text,
+                     (long long)((0.5 - workload->right_dropped) * range));
 }

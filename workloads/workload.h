@@ -23,6 +23,7 @@ typedef struct {
     double nulls;
     size_t payloads;
     jb_condition_shape condition;
+    double right_dropped; // the share of right rows that a term of the condition turns away
     uint64_t seed;
 } jb_workload;
 

@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "bench/plans.h"
+
 enum { BAR_WIDTH = 20, METHOD_TEXT = 160 };
 
 void jb_print_plainly(FILE *stream, const char *text) {
@@ -115,9 +117,10 @@ static void show_title(const jb_group *group) {
 static size_t spell_method(char text[METHOD_TEXT], const jb_measurement *m) {
     const jb_case *const c = m->of;
     const jb_strategy asked = jb_axis_of(c, JB_AXIS_STRATEGY);
-    const bool resolved = asked == JB_STRATEGY_AUTO && m->verdict != JB_SKIPPED;
-    snprintf(text, METHOD_TEXT, "%s%s%.50s%.60s", resolved ? "auto: " : "",
-             jb_strategies[resolved ? m->chosen.strategy : asked].name,
+    const bool resolved =
+        (asked == JB_STRATEGY_AUTO || asked == JB_STRATEGY_SPARK) && m->verdict != JB_SKIPPED;
+    snprintf(text, METHOD_TEXT, "%s%s%s%.50s%.60s", resolved ? jb_strategies[asked].name : "",
+             resolved ? ": " : "", jb_strategies[resolved ? m->chosen.strategy : asked].name,
              jb_describe_case(c, JB_AXIS_FILTER, JB_AXES, ", %s %s").text,
              jb_describe_case(c, JB_AXIS_PLACEMENT, JB_AXIS_STRATEGY, ", %s %s").text);
     return strlen(text);
@@ -140,6 +143,7 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
            100 * m->spread, spell_seconds(m->cold_seconds).text,
            jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
            100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
+    jb_show_decision(&m->spark, &m->of->spark);
     if (m->chosen.filter != JB_FILTER_NONE)
         printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",
                jb_value_name(JB_AXIS_FILTER, m->chosen.filter),

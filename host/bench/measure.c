@@ -85,6 +85,7 @@ static bool repeat(trial *t, size_t repetitions) {
     run_join(t);
     m->cold_seconds = jb_now() - start;
     m->chosen = t->execution->chosen;
+    m->spark = t->execution->spark;
     JB_TRY(check_join(t));
     if (!repetitions)
         repetitions = jb_clamp((size_t)(REPEAT_SECONDS / m->cold_seconds), FEWEST_REPETITIONS,

@@ -15,6 +15,7 @@ typedef struct {
     const char *reason; // for skipping
 
     jb_method chosen;
+    jb_spark_decision spark;
     jb_spelling backend;
     const jb_tuning *tuning; // on a device
     size_t threads;          // when the case does not say

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "bench/plans.h"
+
 json_t *jb_results_new(json_t *machine, jb_error *error) {
     json_t *const results = json_pack("{s{si} s[] s[]}", "context", "format", JB_RESULT_FORMAT,
                                       "benchmarks", "skipped");
@@ -54,6 +56,7 @@ static json_t *describe_axes(const jb_measurement *m, const jb_given_tables *giv
                             : jb_axes[axis].fractional ? json_real(value)
                                                        : json_integer((json_int_t)value));
     }
+    jb_add_settings(axes, &m->of->spark);
     return axes;
 }
 
@@ -113,6 +116,8 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
         "input_bytes", (json_int_t)m->input_bytes, "output_bytes", (json_int_t)m->output_bytes,
         "working_bytes", (json_int_t)profile->working_bytes, "peak_bytes",
         (json_int_t)profile->working_bytes + (json_int_t)m->output_bytes);
+    if (jb_axis_of(m->of, JB_AXIS_STRATEGY) == JB_STRATEGY_SPARK)
+        json_object_set_new(fields, "spark", jb_describe_decision(&m->spark));
     if (m->tuning)
         json_object_update_new(fields, describe_device_run(m, profile));
     if (m->chosen.filter != JB_FILTER_NONE)

@@ -25,6 +25,12 @@ typedef enum {
     JB_OPTION_OVERWRITE,
     JB_OPTION_DEVICE_MEMORY,
     JB_OPTION_DEVICE_TUNING,
+    JB_OPTION_HINT,
+    JB_OPTION_CONF,
+    JB_OPTION_LEFT_BYTES,
+    JB_OPTION_RIGHT_BYTES,
+    JB_OPTION_MEASURE,
+    JB_OPTION_JSON,
     JB_OPTIONS
 } jb_option;
 
@@ -33,6 +39,7 @@ typedef enum {
 #define JB_ONLY(one) JB_RANGE(one, one)
 
 #define JB_DEVICE_OPTIONS JB_RANGE(JB_OPTION_DEVICE_MEMORY, JB_OPTION_DEVICE_TUNING)
+#define JB_SPARK_OPTIONS JB_RANGE(JB_OPTION_HINT, JB_OPTION_CONF)
 
 // A parsed command line. Starts zeroed.
 typedef struct {
@@ -54,7 +61,7 @@ typedef struct {
 } jb_command;
 
 extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
-    jb_info_command;
+    jb_explain_command, jb_info_command;
 
 // options.c. After --help it prints the help and sets `helped`.
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,
@@ -69,3 +76,6 @@ bool jb_open_machine(jb_invocation *invocation, jb_error *error);
 // tables.c: reads two tables with the invocation's CSV options. Release them whatever it returns.
 bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_invocation *invocation,
                     jb_error *error);
+// The query that --on and --where ask of the tables, with the keys in its output.
+jb_query_text jb_query_text_of(const jb_invocation *invocation, const jb_case *c,
+                               const jb_table tables[2]);

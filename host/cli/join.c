@@ -53,13 +53,7 @@ static bool join(jb_invocation *in, jb_error *error) {
     JB_TRY(jb_single_case(&c, &in->grid, "join", error));
     jb_table tables[2] = {0};
     jb_query query = {0};
-    const jb_query_text text = {.left = &tables[JB_LEFT],
-                                .right = &tables[JB_RIGHT],
-                                .type = jb_axis_of(&c, JB_AXIS_TYPE),
-                                .on = in->options[JB_OPTION_ON],
-                                .where = in->options[JB_OPTION_WHERE],
-                                .output = jb_axis_of(&c, JB_AXIS_OUTPUT),
-                                .with_keys = true};
+    const jb_query_text text = jb_query_text_of(in, &c, tables);
     jb_execution execution = {.query = &query, .request = jb_request_of(&c)};
     const bool joined = jb_read_tables(tables, in->operands, in, error) &&
                         jb_query_init(&query, &text, error) &&
@@ -78,7 +72,8 @@ const jb_command jb_join_command = {
     .summary = "Join two tables, and write the rows as CSV or as a folder of .npy files.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) | JB_DEVICE_OPTIONS,
+    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) | JB_DEVICE_OPTIONS |
+               JB_SPARK_OPTIONS,
     .axes = JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = join,
 };

@@ -5,8 +5,9 @@
 #include "bench/display.h"
 #include "cli/cli.h"
 
-static const jb_command *const commands[] = {
-    &jb_run_command, &jb_join_command, &jb_generate_command, &jb_verify_command, &jb_info_command};
+static const jb_command *const commands[] = {&jb_run_command,      &jb_join_command,
+                                             &jb_generate_command, &jb_verify_command,
+                                             &jb_explain_command,  &jb_info_command};
 
 static void print_help(void) {
     puts("joinbench times and validates joins on CPUs and OpenCL devices.\n");

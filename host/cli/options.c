@@ -33,6 +33,16 @@ static const struct {
     [JB_OPTION_DEVICE_TUNING] =
         {"device-tuning", "NAME",
          "build the OpenCL kernels for a cpu or a gpu (default: by the device)", 0},
+    [JB_OPTION_HINT] = {"hint", "HINT", "a Spark join hint, such as 'BROADCAST(r)' (repeatable)",
+                        0},
+    [JB_OPTION_CONF] =
+        {"conf", "KEY=VALUE",
+         "a Spark setting, such as spark.sql.autoBroadcastJoinThreshold=64MB (repeatable)", 0},
+    [JB_OPTION_LEFT_BYTES] = {"left-bytes", "SIZE",
+                              "in place of a table, Spark's estimate of it, such as 20GB", 0},
+    [JB_OPTION_RIGHT_BYTES] = {"right-bytes", "SIZE", "the same of the right table", 0},
+    [JB_OPTION_MEASURE] = {"measure", NULL, "also time every strategy that applies", 0},
+    [JB_OPTION_JSON] = {"json", NULL, "print JSON", 0},
 };
 
 // What popt returns for each entry.
@@ -86,6 +96,10 @@ static bool take_value(jb_invocation *in, int code, const char *given, jb_error 
                jb_parse_values(&in->grid.axes[axis], axis, value, origin, &in->arena, error);
     }
     const jb_option option = (jb_option)(code - CODE_OPTION);
+    if (option == JB_OPTION_HINT)
+        return jb_parse_hints(&in->grid.spark, value, "--hint", error);
+    if (option == JB_OPTION_CONF)
+        return jb_parse_conf(&in->grid.spark, value, "--conf", error);
     if (option == JB_OPTION_TEXT) {
         const char **end = in->text_columns;
         while (*end)

@@ -135,7 +135,7 @@ const jb_command jb_run_command = {
     .summary =
         "Time and validate joins. An axis takes a list, a range such as 1K..64M*4, or `all`.",
     .most_operands = 1,
-    .options = JB_RANGE(0, JB_OPTION_DEVICE_TUNING),
+    .options = JB_RANGE(0, JB_OPTION_DEVICE_TUNING) | JB_SPARK_OPTIONS,
     .axes = JB_RANGE(0, JB_AXES - 1),
     .run = run,
 };

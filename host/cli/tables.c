@@ -34,3 +34,14 @@ bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_inv
             return JB_FAIL(error, "--text: neither table has a column '%s'", *name);
     return true;
 }
+
+jb_query_text jb_query_text_of(const jb_invocation *in, const jb_case *c,
+                               const jb_table tables[2]) {
+    return (jb_query_text){.left = &tables[JB_LEFT],
+                           .right = &tables[JB_RIGHT],
+                           .type = jb_axis_of(c, JB_AXIS_TYPE),
+                           .on = in->options[JB_OPTION_ON],
+                           .where = in->options[JB_OPTION_WHERE],
+                           .output = jb_axis_of(c, JB_AXIS_OUTPUT),
+                           .with_keys = true};
+}

@@ -15,7 +15,9 @@ static const char *const everything[JB_AXES] = {
 };
 
 static bool choose_cases(jb_invocation *in, jb_cases *cases, jb_error *error) {
-    for (jb_axis axis = 0; axis < JB_AXES; axis++)
+    // On its own, `spark` is left to choose its filter and build side.
+    const bool spark = jb_grid_has_spark(&in->grid) && in->grid.axes[JB_AXIS_STRATEGY].count == 1;
+    for (jb_axis axis = 0; axis < (spark ? JB_AXIS_FILTER : JB_AXES); axis++)
         if (everything[axis] && !in->grid.axes[axis].count)
             JB_TRY(jb_parse_values(&in->grid.axes[axis], axis, everything[axis], "", &in->arena,
                                    error));
@@ -112,7 +114,7 @@ const jb_command jb_verify_command = {
     .name = "verify",
     .usage = "verify [AXES]",
     .summary = "Check every type, strategy, filter, back end and build side on awkward inputs.",
-    .options = JB_DEVICE_OPTIONS,
+    .options = JB_DEVICE_OPTIONS | JB_SPARK_OPTIONS,
     .axes = JB_ONLY(JB_AXIS_SEED) | JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = verify,
 };

@@ -7,6 +7,7 @@ const jb_strategy_info jb_strategies[JB_STRATEGIES] = {
     [JB_SORT_MERGE] = {.name = "sort-merge", .needs_key = true},
     [JB_NESTED_LOOP] = {.name = "nested-loop"},
     [JB_CARTESIAN] = {.name = "cartesian", .pairs_only = true},
+    [JB_STRATEGY_SPARK] = {.name = "spark"},
 };
 
 const char *const jb_phase_names[JB_PHASES] = {"upload", "prepare", "filter", "partition", "sort",

@@ -11,6 +11,7 @@ typedef enum {
     JB_SORT_MERGE,
     JB_NESTED_LOOP,
     JB_CARTESIAN,
+    JB_STRATEGY_SPARK,
     JB_STRATEGIES
 } jb_strategy;
 

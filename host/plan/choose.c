@@ -97,3 +97,13 @@ bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, j
     }
     return true;
 }
+
+// Stand-in.
+bool jb_choose(jb_method *method, jb_reason *why, const jb_request *request, const jb_query *query,
+               jb_pool *pool, jb_isa isa, const jb_device_info *device, jb_error *error) {
+    *method = jb_choose_method(request, query, jb_pool_topology(pool), device);
+    if (why)
+        *why = (jb_reason){"It goes by the sizes of the tables and of the caches."};
+    return !request->any_filter || query->tables[JB_LEFT]->stated_bytes ||
+           jb_choose_filter(method, query, pool, isa, device, error);
+}

@@ -39,7 +39,20 @@ static bool fail_no_column(const jb_table *table, const char *name, jb_error *er
                    used < sizeof names ? "" : "...");
 }
 
+static bool imagine_column(jb_operand *operand, jb_side side, const char *name,
+                           const jb_scope *scope) {
+    if (side == JB_CONSTANT)
+        return JB_FAIL(scope->error, "without the tables, write l.%s or r.%s", name, name);
+    jb_column *const column = jb_allocate(scope->arena, sizeof *column, scope->error);
+    JB_TRY(column);
+    *column = (jb_column){.name = name, .kind = JB_INT64};
+    *operand = (jb_operand){.side = side, .named = column, .column = column};
+    return true;
+}
+
 bool jb_bind_column(jb_operand *operand, jb_side side, const char *name, const jb_scope *scope) {
+    if (scope->tables[JB_LEFT]->stated_bytes)
+        return imagine_column(operand, side, name, scope);
     const jb_column *column = NULL;
     if (side == JB_CONSTANT) {
         const bool in_left = find_columns(scope->tables[JB_LEFT], name, &column);

@@ -33,6 +33,8 @@ typedef struct {
     const char *name;
     size_t rows, column_count;
     jb_column *columns;
+    // Set for a table known only by its size. Any name is then a column of integers with no values.
+    const double *stated_bytes;
     jb_arena arena;
 } jb_table;
 
