@@ -130,6 +130,7 @@ static bool repeat(trial *t) {
     run_join(t);
     m->cold_seconds = jb_now() - start;
     m->chosen = t->execution->chosen;
+    m->spark = t->execution->spark;
     JB_TRY(check_join(t));
     return run_batches(t) && (m->chosen.filter != JB_FILTER_BLOOM || measure_false_positives(t));
 }

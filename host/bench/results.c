@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "bench/plans.h"
+
 enum { DIGITS = 9 };
 
 json_t *jb_results_new(json_t *machine, jb_error *error) {
@@ -56,6 +58,7 @@ static json_t *describe_axes(const jb_measurement *m, const jb_given_tables *giv
                             : jb_axes[axis].fractional ? json_real(value)
                                                        : json_integer((json_int_t)value));
     }
+    jb_add_settings(axes, &m->of->spark);
     return axes;
 }
 
@@ -133,6 +136,8 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
         (json_int_t)profile->working_bytes + (json_int_t)m->output_bytes);
     json_object_update_new(fields, json_pack("{sb so*}", "unstable", jb_is_unstable(m), "counters",
                                              m->events ? describe_events(m->events[index]) : NULL));
+    if (jb_axis_of(m->of, JB_AXIS_STRATEGY) == JB_STRATEGY_SPARK)
+        json_object_set_new(fields, "spark", jb_describe_decision(&m->spark));
     if (m->tuning)
         json_object_update_new(fields, describe_device_run(m, profile));
     if (m->chosen.filter != JB_FILTER_NONE)

@@ -27,7 +27,7 @@ const char *jb_sweep_obstacle(const jb_sweep *sweep, const jb_case *c) {
 static const char *obstacle_to(runner *r, jb_measurement *m, const jb_execution *execution) {
     const char *const obstacle = jb_execution_obstacle(execution);
     const double pairs = jb_pair_count(execution->query), most = r->sweep->most_pairs;
-    if (obstacle || jb_strategies[jb_execution_method(execution).strategy].needs_key ||
+    if (obstacle || !jb_strategies[jb_execution_method(execution).strategy].compares_all ||
         pairs <= most)
         return obstacle;
     return jb_format(&m->arena, &r->problem,

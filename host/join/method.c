@@ -5,9 +5,10 @@ jb_strategy_info jb_strategies[] = {
     [JB_BROADCAST_HASH] = {.name = "broadcast-hash", .needs_key = true},
     [JB_SHUFFLE_HASH] = {.name = "shuffle-hash", .needs_key = true},
     [JB_SORT_MERGE] = {.name = "sort-merge", .needs_key = true},
-    [JB_NESTED_LOOP] = {.name = "nested-loop"},
-    [JB_CARTESIAN] = {.name = "cartesian", .pairs_only = true},
+    [JB_NESTED_LOOP] = {.name = "nested-loop", .compares_all = true},
+    [JB_CARTESIAN] = {.name = "cartesian", .pairs_only = true, .compares_all = true},
     [JB_RANGE_JOIN] = {.name = "range", .cpu_only = true},
+    [JB_STRATEGY_SPARK] = {.name = "spark"},
 };
 
 const char *const jb_phase_names[JB_PHASES] = {"upload", "prepare", "filter", "partition", "sort",

@@ -13,13 +13,15 @@ typedef enum {
     JB_NESTED_LOOP,
     JB_CARTESIAN,
     JB_RANGE_JOIN,
+    JB_STRATEGY_SPARK,
     JB_STRATEGIES
 } jb_strategy;
 
 typedef struct {
     const char *name;
-    bool needs_key;  // it is an equi-join, and takes runtime filters
-    bool pairs_only; // it runs inner and cross joins only
+    bool needs_key;    // it is an equi-join, and takes runtime filters
+    bool pairs_only;   // it runs inner and cross joins only
+    bool compares_all; // its time follows the product of the tables' rows
     bool cpu_only;
     const jb_plugin *plugin;
     char flags[1024]; // that a command line needs in order to have it

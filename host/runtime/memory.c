@@ -36,6 +36,7 @@ static void heap_free(void *data) {
     free(data);
 }
 #elif defined JB_LIBRARY
+#define heap_size(bytes) (bytes)
 #define heap_allocate jb_guest_allocate
 #define heap_free jb_guest_free
 #else
