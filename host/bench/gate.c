@@ -39,6 +39,10 @@ static const char *keep(const gate *g, const char *text) {
     return text ? jb_format(&g->changes->arena, g->error, "%s", text) : NULL;
 }
 
+static jb_outcome outcome_of(const jb_sample *failed) {
+    return failed->ending == JB_SAMPLE_CRASHED ? JB_CHANGE_CRASHED : JB_CHANGE_VANISHED;
+}
+
 // Cases that a failed survey did not reach are tried alone after a crash, and are gone after a
 // refusal. The failure stands even if no case repeats it.
 static void record_failed_survey(const gate *g, const jb_sample *survey) {
@@ -48,7 +52,7 @@ static void record_failed_survey(const gate *g, const jb_sample *survey) {
             c->outcome = JB_CHANGE_INCONCLUSIVE;
     changes->cases[changes->count++] = (jb_change){.name = "all cases in one process",
                                                    .title = "all cases in one process",
-                                                   .outcome = JB_CHANGE_CRASHED,
+                                                   .outcome = outcome_of(survey),
                                                    .note = keep(g, survey->complaint),
                                                    .time.estimate = NAN,
                                                    .memory.estimate = NAN};
@@ -61,7 +65,7 @@ static bool survey(const gate *g) {
     for (jb_age age = JB_OLD; age <= JB_NEW; age++) {
         jb_show_progress(age, 2, "running every case once");
         const bool taken = jb_take_sample(&samples[age], &g->sampler, g->changes->sources[age],
-                                          g->plan->arguments, 1, g->error);
+                                          g->plan->cases, 1, g->error);
         g->changes->runs[age] = samples[age].run;
         JB_TRY(taken);
     }
@@ -120,8 +124,7 @@ static bool check_pair(const gate *g, jb_change *c, const jb_sample samples[2]) 
     if (after && after->wrong) {
         c->outcome = JB_CHANGE_WRONG;
     } else if (new_sample->ending != JB_SAMPLE_FINISHED) {
-        c->outcome =
-            new_sample->ending == JB_SAMPLE_CRASHED ? JB_CHANGE_CRASHED : JB_CHANGE_VANISHED;
+        c->outcome = outcome_of(new_sample);
         c->note = keep(g, new_sample->complaint);
     } else if (!after) {
         c->outcome = JB_CHANGE_VANISHED;
@@ -213,7 +216,7 @@ bool jb_gate(jb_changes *changes, const jb_gate_plan *plan, jb_error *error) {
     const double start = jb_now();
     srandom((unsigned)fmod(start * 1e6, 1e9) ^ (unsigned)getpid());
     changes->gated = true;
-    JB_TRY(jb_sampler_open(&g.sampler, plan->timeout, error));
+    JB_TRY(jb_sampler_open(&g.sampler, plan->options, plan->timeout, error));
     const bool sampled = survey(&g) && list_contests(&g) && take_rounds(&g, start + plan->seconds);
     jb_clear_progress();
     jb_sampler_close(&g.sampler);

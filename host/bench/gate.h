@@ -4,9 +4,11 @@
 #include "bench/changes.h"
 
 typedef struct {
-    const char *const *arguments; // the suite and axes, as `run` takes them; ends with NULL
-    double seconds;               // after which no pair is started
-    unsigned timeout;             // for one process
+    // As `run` takes them, each ending with NULL.
+    const char *const *cases;   // the axes and the suite
+    const char *const *options; // for every process
+    double seconds;             // after which no pair is started
+    unsigned timeout;           // for one process
 } jb_gate_plan;
 
 // The sources of `changes` are the two programs. They inherit the calling thread's binding.

@@ -30,8 +30,9 @@ static void stop_sample(int signal) {
         kill(-group, SIGKILL);
 }
 
-bool jb_sampler_open(jb_sampler *s, unsigned timeout, jb_error *error) {
+bool jb_sampler_open(jb_sampler *s, const char *const *options, unsigned timeout, jb_error *error) {
     const char *const given = getenv("TMPDIR"), *const parent = given && *given ? given : P_tmpdir;
+    s->options = options;
     s->timeout = timeout;
     snprintf(s->folder, sizeof s->folder, "%s/joinbench-XXXXXX", parent);
     if (!mkdtemp(s->folder))
@@ -144,20 +145,29 @@ static void read_sample(jb_sample *sample, const jb_sampler *s, int status) {
     }
 }
 
+// Each list ends with NULL, and so does the result.
+static const char **concatenate(const char *const *const *lists, size_t count, jb_arena *arena,
+                                jb_error *error) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        for (const char *const *word = lists[i]; *word; word++)
+            length++;
+    const char **const words = jb_allocate_zeroed(arena, (length + 1) * sizeof(char *), error);
+    for (size_t i = 0, used = 0; words && i < count; i++)
+        for (const char *const *word = lists[i]; *word; word++)
+            words[used++] = *word;
+    return words;
+}
+
 bool jb_take_sample(jb_sample *sample, const jb_sampler *s, const char *program,
                     const char *const *arguments, unsigned repetitions, jb_error *error) {
     char count[16];
     snprintf(count, sizeof count, "%u", repetitions);
-    const char *const start[] = {program, "run",   "--bare",  "--repetitions",
-                                 count,   "--out", s->results};
-    size_t length = 0;
-    while (arguments[length++])
-        ;
-    const char **const command =
-        jb_allocate(&sample->run.arena, sizeof start + length * sizeof(char *), error);
+    const char *const start[] = {program, "run",   "--bare",   "--repetitions",
+                                 count,   "--out", s->results, NULL};
+    const char *const *const lists[] = {start, s->options, arguments};
+    const char **const command = concatenate(lists, JB_COUNT(lists), &sample->run.arena, error);
     JB_TRY(command);
-    memcpy(command, start, sizeof start);
-    memcpy(command + JB_COUNT(start), arguments, length * sizeof(char *));
     empty_folder(s);
     int status;
     JB_TRY(run_process(s, command, &status, error));

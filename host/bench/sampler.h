@@ -8,12 +8,14 @@
 // A process has one at a time. While it is open, a signal that would end the process first stops
 // the sample; closing removes the scratch files, and lets the signal act.
 typedef struct {
-    unsigned timeout; // seconds
+    const char *const *options; // for every sample; ends with NULL
+    unsigned timeout;           // seconds
     char folder[PATH_MAX], results[PATH_MAX + 16], log[PATH_MAX + 16];
 } jb_sampler;
 
 // Close it if this succeeds.
-bool jb_sampler_open(jb_sampler *sampler, unsigned timeout, jb_error *error);
+bool jb_sampler_open(jb_sampler *sampler, const char *const *options, unsigned timeout,
+                     jb_error *error);
 void jb_sampler_close(jb_sampler *sampler);
 
 typedef enum { JB_SAMPLE_FINISHED, JB_SAMPLE_REFUSED, JB_SAMPLE_CRASHED } jb_ending;

@@ -9,6 +9,9 @@
 
 enum { DEFAULT_TIMEOUT = 600, MOST_SECONDS = 1000000 };
 
+// The options of `run` that a gate hands on.
+#define PASSED_OPTIONS (JB_ONLY(JB_OPTION_MAX_PAIRS) | JB_DEVICE_OPTIONS)
+
 // Only `all` excuses a back end that the machine lacks, so it is passed on as it is.
 static const char *spell_values(const jb_values *values, jb_axis axis, jb_arena *arena,
                                 jb_error *error) {
@@ -20,7 +23,7 @@ static const char *spell_values(const jb_values *values, jb_axis axis, jb_arena 
 }
 
 // Each program is given the suite and the axes, and makes its own cases of them.
-static const char *const *arguments_of(jb_invocation *in, jb_error *error) {
+static const char *const *cases_of(jb_invocation *in, jb_error *error) {
     const char **const arguments =
         jb_allocate_zeroed(&in->arena, (2 * JB_AXES + 3) * sizeof(char *), error);
     if (!arguments)
@@ -36,6 +39,17 @@ static const char *const *arguments_of(jb_invocation *in, jb_error *error) {
         *next++ = "--";
     *next = suite;
     return jb_failed(error) ? NULL : arguments;
+}
+
+static const char *const *options_of(jb_invocation *in, jb_error *error) {
+    const char **const options =
+        jb_allocate_zeroed(&in->arena, (JB_OPTIONS + 1) * sizeof(char *), error);
+    const char **next = options;
+    for (jb_option option = 0; options && option < JB_OPTIONS; option++)
+        if (in->options[option] && PASSED_OPTIONS & JB_ONLY(option))
+            *next++ = jb_format(&in->arena, error, "--%s=%s", jb_option_flag(option),
+                                in->options[option]);
+    return options;
 }
 
 static const char *own_path(jb_arena *arena, jb_error *error) {
@@ -54,8 +68,8 @@ static bool plan_gate(jb_gate_plan *plan, jb_changes *changes, jb_invocation *in
     double seconds = INFINITY, timeout = DEFAULT_TIMEOUT;
     JB_TRY(jb_count_option(in, JB_OPTION_SECONDS, 1, MOST_SECONDS, &seconds, error) &&
            jb_count_option(in, JB_OPTION_TIMEOUT, 1, MOST_SECONDS, &timeout, error));
-    *plan = (jb_gate_plan){arguments_of(in, error), seconds, (unsigned)timeout};
-    return plan->arguments && jb_prepare_verdicts(changes, in, error);
+    *plan = (jb_gate_plan){cases_of(in, error), options_of(in, error), seconds, (unsigned)timeout};
+    return !jb_failed(error) && jb_prepare_verdicts(changes, in, error);
 }
 
 static bool gate(jb_invocation *in, jb_error *error) {
@@ -73,7 +87,8 @@ const jb_command jb_gate_command = {
     .usage = "gate --baseline OLD_BINARY [SUITE] [AXES]",
     .summary = "Fail if this joinbench is slower, larger or wrong where an older one was not.",
     .most_operands = 1,
-    .options = JB_RANGE(JB_OPTION_BASELINE, JB_OPTION_TIMEOUT) | JB_VERDICT_OPTIONS,
+    .options =
+        JB_RANGE(JB_OPTION_BASELINE, JB_OPTION_TIMEOUT) | JB_VERDICT_OPTIONS | PASSED_OPTIONS,
     .axes = JB_RANGE(0, JB_AXES - 1),
     .run = gate,
 };
