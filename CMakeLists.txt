@@ -14,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Kernels view the same buffers as words of either width, and results must not depend on whether
 # the compiler fuses a multiplication with an addition.
 set(options -Wall -Wextra -Wshadow -fno-strict-aliasing -ffp-contract=off)
+list(APPEND options -falign-functions=64) # or an edit changes the speed of the code after it
 if(JB_SANITIZE)
   list(APPEND options -g -fsanitize=${JB_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${JB_SANITIZE})

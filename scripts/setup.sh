@@ -37,14 +37,15 @@ install_python_packages() {
 }
 
 # build FOLDER [CMAKE ARGUMENTS]: configures and builds, and shows the log only if that fails.
+# $source_folder may name another tree than this one.
 build() {
-    local folder=$root/$1
+    local folder=$root/$1 tree=${source_folder:-$root}
     mkdir -p "$folder"
     [[ -f $folder/CMakeCache.txt ]] || {
         echo "Building in $1/" >&2
         set -- "$@" -G Ninja
     }
-    { cmake -S "$root" -B "$folder" "${@:2}" && cmake --build "$folder"; } >"$folder/log" 2>&1 || {
+    { cmake -S "$tree" -B "$folder" "${@:2}" && cmake --build "$folder"; } >"$folder/log" 2>&1 || {
         cat "$folder/log" >&2
         return 1
     }

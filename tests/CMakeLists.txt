@@ -5,6 +5,9 @@ add_executable(test_kernels test_kernels.c)
 target_link_libraries(test_kernels PRIVATE jb_kernels)
 add_test(NAME kernels COMMAND test_kernels)
 
+add_executable(ask_statistics ask_statistics.c) # for test_statistics.py
+target_link_libraries(ask_statistics PRIVATE jb_host)
+
 add_library(support STATIC support.c)
 target_link_libraries(support PUBLIC jb_host PkgConfig::cmocka)
 

@@ -33,7 +33,7 @@ static json_t *describe_isas(void) {
 
 static json_t *describe_devices(jb_machine *machine) {
     json_t *const devices = json_array();
-    for (size_t i = 0; i < jb_count_devices(machine); i++) {
+    for (size_t i = 0; !machine->bare && i < jb_count_devices(machine); i++) {
         const jb_device_info *const d = &machine->devices[i];
         json_array_append_new(
             devices,
@@ -48,6 +48,8 @@ static json_t *describe_devices(jb_machine *machine) {
 }
 
 static json_t *describe_ceilings(jb_machine *machine, jb_error *error) {
+    if (machine->bare)
+        return json_object();
     jb_case plain;
     double copy;
     jb_read_ceiling reads[JB_READ_CEILINGS];

@@ -29,7 +29,7 @@ jb_spelling jb_spell_quantity(double value) {
     return spell_scaled(value, units, JB_COUNT(units));
 }
 
-static jb_spelling spell_seconds(double seconds) {
+jb_spelling jb_spell_seconds(double seconds) {
     static const char *const units[] = {"us", "ms", "s "};
     return spell_scaled(seconds * 1e6, units, JB_COUNT(units));
 }
@@ -136,8 +136,8 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         putchar('\n');
         return;
     }
-    printf(" %8s %6.1f%% %8s %7s %5.0f%% %7.2fx  yes", spell_seconds(m->median_seconds).text,
-           100 * m->spread, spell_seconds(m->cold_seconds).text,
+    printf(" %8s %6.1f%% %8s %7s %5.0f%% %7.2fx  yes", jb_spell_seconds(m->median_seconds).text,
+           100 * m->spread, jb_spell_seconds(m->cold_seconds).text,
            jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
            100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
     if (m->chosen.filter != JB_FILTER_NONE)

@@ -13,6 +13,7 @@ typedef struct {
     size_t case_threads;
     jb_pin case_pin;
     struct jb_copy_rate *copy_rates;
+    bool bare; // set it to measure no ceilings, and to describe no devices
 
     const jb_tuning *device_tuning; // set these two to override what a device's properties say
     size_t device_memory;

@@ -100,14 +100,16 @@ static bool repeat(trial *t, size_t repetitions) {
 bool jb_measure(jb_measurement *m, jb_machine *machine, jb_execution *execution,
                 const jb_digest *expected, size_t repetitions, jb_error *error) {
     const jb_query *const query = execution->query;
-    JB_TRY(jb_copy_rate(machine, m->of, &execution->backend, &m->copy_rate, error));
+    JB_TRY(machine->bare ||
+           jb_copy_rate(machine, m->of, &execution->backend, &m->copy_rate, error));
     m->backend = jb_backend_name(machine, &execution->backend);
     m->tuning = execution->backend.tuning;
     m->input_rows = query->tables[JB_LEFT]->rows + query->tables[JB_RIGHT]->rows;
     m->input_bytes = jb_query_input_bytes(query);
     m->rows = expected->rows;
     repeat(&(trial){m, execution, expected, machine->all_cores, error}, repetitions);
-    m->floor_seconds = (double)(m->input_bytes + m->output_bytes) / m->copy_rate;
+    m->floor_seconds =
+        machine->bare ? 0 : (double)(m->input_bytes + m->output_bytes) / m->copy_rate;
     return !jb_failed(error);
 }
 

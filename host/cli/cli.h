@@ -21,10 +21,18 @@ typedef enum {
     JB_OPTION_REPETITIONS,
     JB_OPTION_MAX_PAIRS,
     JB_OPTION_LIST,
+    JB_OPTION_BARE,
     JB_OPTION_OUT,
     JB_OPTION_OVERWRITE,
     JB_OPTION_DEVICE_MEMORY,
     JB_OPTION_DEVICE_TUNING,
+    JB_OPTION_BASELINE,
+    JB_OPTION_CANDIDATE,
+    JB_OPTION_SECONDS,
+    JB_OPTION_TIMEOUT,
+    JB_OPTION_MARGIN,
+    JB_OPTION_MARKDOWN,
+    JB_OPTION_JUNIT,
     JB_OPTIONS
 } jb_option;
 
@@ -54,7 +62,7 @@ typedef struct {
 } jb_command;
 
 extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
-    jb_info_command;
+    jb_compare_command, jb_gate_command, jb_info_command;
 
 // options.c. After --help it prints the help and sets `helped`.
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,

@@ -6,7 +6,8 @@
 #include "cli/cli.h"
 
 static const jb_command *const commands[] = {
-    &jb_run_command, &jb_join_command, &jb_generate_command, &jb_verify_command, &jb_info_command};
+    &jb_run_command,     &jb_join_command, &jb_generate_command, &jb_verify_command,
+    &jb_compare_command, &jb_gate_command, &jb_info_command};
 
 static void print_help(void) {
     puts("joinbench times and validates joins on CPUs and OpenCL devices.\n");

@@ -26,6 +26,7 @@ static const struct {
         {"max-pairs", "N",
          "skip cases that compare more pairs, or give over N/16 rows (default: 64G)", 0},
     [JB_OPTION_LIST] = {"list", NULL, "print each case's label and flags, and run nothing", 0},
+    [JB_OPTION_BARE] = {"bare", NULL, "start at once: measure no ceilings, and list no devices", 0},
     [JB_OPTION_OUT] = {"out", "PATH", "where to write", 'o'},
     [JB_OPTION_OVERWRITE] = {"overwrite", NULL, "replace the result file if it exists", 0},
     [JB_OPTION_DEVICE_MEMORY] = {"device-memory", "BYTES",
@@ -33,6 +34,13 @@ static const struct {
     [JB_OPTION_DEVICE_TUNING] =
         {"device-tuning", "NAME",
          "build the OpenCL kernels for a cpu or a gpu (default: by the device)", 0},
+    [JB_OPTION_BASELINE] = {"baseline", "BINARY", "the joinbench to compare with", 0},
+    [JB_OPTION_CANDIDATE] = {"candidate", "BINARY", "the one to judge (default: this one)", 0},
+    [JB_OPTION_SECONDS] = {"seconds", "N", "leave the cases still open by then inconclusive", 0},
+    [JB_OPTION_TIMEOUT] = {"timeout", "N", "seconds that one process may take (default: 600)", 0},
+    [JB_OPTION_MARGIN] = {"margin", "PERCENT", "the change that is tolerated (default: 5)", 0},
+    [JB_OPTION_MARKDOWN] = {"markdown", "FILE", "also write the summary as Markdown", 0},
+    [JB_OPTION_JUNIT] = {"junit", "FILE", "also write the verdicts as JUnit XML", 0},
 };
 
 // What popt returns for each entry.

@@ -82,10 +82,12 @@ static void list_cases(const run_state *s) {
 }
 
 static bool measure(run_state *s, jb_error *error) {
+    s->sweep.machine->bare = s->in->options[JB_OPTION_BARE];
     json_t *const machine = jb_describe_machine(s->sweep.machine, error);
     JB_TRY(machine);
     s->sweep.results = jb_results_new(machine, error);
-    jb_show_heading(machine);
+    if (!s->sweep.machine->bare)
+        jb_show_heading(machine);
     json_decref(machine);
     JB_TRY(s->sweep.results && jb_run_sweep(&s->sweep, error));
     jb_show_totals(&s->sweep);
