@@ -25,6 +25,7 @@ typedef enum {
     JB_OPTION_RESUME,
     JB_OPTION_MEMORY_LIMIT,
     JB_OPTION_LIST,
+    JB_OPTION_BARE,
     JB_OPTION_OUT,
     JB_OPTION_OVERWRITE,
     JB_OPTION_PLUGIN,
@@ -36,6 +37,13 @@ typedef enum {
     JB_OPTION_RIGHT_BYTES,
     JB_OPTION_MEASURE,
     JB_OPTION_JSON,
+    JB_OPTION_BASELINE,
+    JB_OPTION_CANDIDATE,
+    JB_OPTION_SECONDS,
+    JB_OPTION_TIMEOUT,
+    JB_OPTION_MARGIN,
+    JB_OPTION_MARKDOWN,
+    JB_OPTION_JUNIT,
     JB_OPTIONS
 } jb_option;
 
@@ -66,7 +74,8 @@ typedef struct {
 } jb_command;
 
 extern const jb_command jb_run_command, jb_join_command, jb_generate_command, jb_verify_command,
-    jb_explain_command, jb_report_command, jb_export_command, jb_info_command;
+    jb_explain_command, jb_compare_command, jb_gate_command, jb_report_command, jb_export_command,
+    jb_info_command;
 
 // options.c. After --help it prints the help and sets `helped`.
 bool jb_parse_options(jb_invocation *invocation, const jb_command *command, int argc,

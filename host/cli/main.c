@@ -7,8 +7,9 @@
 #include "runtime/signals.h"
 
 static const jb_command *const commands[] = {
-    &jb_run_command,     &jb_join_command,   &jb_generate_command, &jb_verify_command,
-    &jb_explain_command, &jb_report_command, &jb_export_command,   &jb_info_command};
+    &jb_run_command,     &jb_join_command,    &jb_generate_command, &jb_verify_command,
+    &jb_explain_command, &jb_compare_command, &jb_gate_command,     &jb_report_command,
+    &jb_export_command,  &jb_info_command};
 
 static void print_help(void) {
     puts("joinbench times and validates joins on CPUs and OpenCL devices.\n");

@@ -86,12 +86,14 @@ static bool plan_sweep(run_state *s, jb_error *error) {
 static bool start_results(run_state *s, jb_error *error) {
     jb_sweep *const sweep = &s->sweep;
     const char *const path = s->in->options[JB_OPTION_OUT];
+    sweep->machine->bare = s->in->options[JB_OPTION_BARE];
     json_t *const machine = jb_describe_machine(sweep->machine, error);
     JB_TRY(machine);
     if (s->shard[0] > 0)
         json_object_set_new(machine, "shard", json_sprintf("%.0f/%.0f", s->shard[0], s->shard[1]));
     sweep->results = jb_results_new(machine, error);
-    jb_show_heading(machine);
+    if (!sweep->machine->bare)
+        jb_show_heading(machine);
     json_decref(machine);
     JB_TRY(sweep->results);
     if (!s->in->options[JB_OPTION_RESUME] || !jb_holds_data(path))
