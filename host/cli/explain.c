@@ -22,7 +22,7 @@ typedef struct {
     jb_spark_decision spark;
     jb_passage spark_why;
     jb_method ours;
-    jb_reason our_why;
+    jb_passage our_why;
     jb_contest contest;
 } explanation;
 

@@ -39,7 +39,7 @@ typedef struct {
     jb_filter filter;
     jb_side build;
     bool whole_partitions; // one thread joins each partition, however large, as a Spark task does
-    bool filter_on_trial;  // a device tries the filter on some rows, and drops it if many pass
+    bool filter_on_trial;  // the filter is tried on some rows, and dropped if many pass
 } jb_method;
 
 // Why the strategy and filter cannot run the query, or NULL if they can.
@@ -67,6 +67,7 @@ typedef struct {
     double mark;          // when the last phase ended
     size_t working_bytes; // at their peak, beyond the input and the output
     size_t pruned_rows;   // that the runtime filter kept from the strategy
+    bool filter_dropped;
 
     // On an OpenCL device.
     struct {

@@ -1,109 +1,176 @@
 #include "plan/choose.h"
 
-#include "join/cpu/cpu.h"
-#include "join/keys.h"
+#include <math.h>
+
+#include "plan/cost.h"
+#include "plan/spark/select.h"
 
 enum {
-    // A table of 32 bytes a key, in this share of L3, is probed faster than a side is partitioned.
-    // OpenCL partitions more slowly, so on a CPU device the table may fill all of L3.
-    TABLE_BYTES_PER_ROW = 32,
-    L3_SHARE = 4,
     // A nested loop's vectors run along the build side, which wants at least this many rows.
     SHORTEST_LOOP = 512,
-    // A filter repays its making when the probe side is this many times the build side, and at most
-    // this many of SAMPLE_ROWS probe rows match.
+    // A device's hash table, and the least ratio of probe rows to build rows for a filter there.
+    TABLE_BYTES_PER_ROW = 32,
     FILTERED_SIZE_RATIO = 4,
-    SAMPLE_ROWS = 256,
-    MOST_MATCHING_SAMPLES = 64,
 };
 
-static jb_strategy choose_strategy(const jb_query *query, jb_side build,
-                                   const jb_topology *topology, const jb_device_info *device) {
-    jb_terms terms;
-    jb_place_terms(&terms, query);
-    if (!terms.keys.count)
-        return JB_NESTED_LOOP;
-    // No GPU has been measured, and its memory serves random reads far better than a CPU's.
-    if (device && !device->is_cpu)
-        return JB_BROADCAST_HASH;
-    const size_t table_bytes = query->tables[build]->rows * TABLE_BYTES_PER_ROW;
-    return table_bytes <= topology->l3_bytes / (device ? 1 : L3_SHARE) ? JB_BROADCAST_HASH
-                                                                       : JB_SHUFFLE_HASH;
+// Nanoseconds on one core: a pair in a nested loop, and a row that a range join sorts or looks up.
+static const double LOOP_PAIR = 0.1, RANGE_ROW = 40;
+
+static jb_side smaller_side(const jb_query *query) {
+    return query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
 }
 
-jb_method jb_choose_method(const jb_request *request, const jb_query *query,
-                           const jb_topology *topology, const jb_device_info *device) {
+static double rows_of(const jb_query *query, jb_side side) {
+    return (double)query->tables[side]->rows;
+}
+
+// An interval that is open at one end may leave a good part of all the pairs to be compared.
+static double range_cost(const jb_query *query, const jb_terms *terms, jb_side build,
+                         size_t threads) {
+    const double built = rows_of(query, build), probed = rows_of(query, jb_other(build));
+    const jb_bounds bounds = jb_count_bounds(&terms->residual, build);
+    return !bounds.tests ? INFINITY
+                         : RANGE_ROW * (built * (double)threads + probed) +
+                               !bounds.closed * LOOP_PAIR * built * probed / 4;
+}
+
+static void choose_unkeyed(jb_method *method, const jb_request *request, const jb_query *query,
+                           const jb_terms *terms, size_t threads, bool on_device) {
+    const jb_side smaller = smaller_side(query);
+    // Only a probe row can leave at its first match, except in a nested loop on the CPU.
+    const bool existence = !jb_types[query->type].emits.pairs;
+    const jb_side sorted = !request->any_build ? method->build
+                           : existence || range_cost(query, terms, JB_RIGHT, threads) <=
+                                              range_cost(query, terms, JB_LEFT, threads)
+                               ? JB_RIGHT
+                               : JB_LEFT;
+    if (method->strategy == JB_STRATEGY_AUTO)
+        method->strategy =
+            !on_device && range_cost(query, terms, sorted, threads) <
+                              LOOP_PAIR * rows_of(query, JB_LEFT) * rows_of(query, JB_RIGHT)
+                ? JB_RANGE_JOIN
+                : JB_NESTED_LOOP;
+    if (!request->any_build)
+        return;
+    if (method->strategy == JB_RANGE_JOIN)
+        method->build = sorted;
+    else if (on_device && existence)
+        method->build = JB_RIGHT;
+    else if (!on_device && query->tables[smaller]->rows < SHORTEST_LOOP)
+        method->build = jb_other(smaller);
+}
+
+jb_method jb_choose_method(const jb_request *request, const jb_query *query, jb_pool *pool,
+                           const jb_device_info *device) {
+    const size_t l3_bytes = jb_pool_topology(pool)->l3_bytes;
     jb_method method = request->method;
-    const jb_side smaller =
-        query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
+    jb_terms terms;
+    jb_place_terms(&terms, query);
     if (request->any_build)
-        method.build = smaller;
-    if (method.strategy == JB_STRATEGY_AUTO)
-        method.strategy = choose_strategy(query, method.build, topology, device);
-    if (!request->any_build || jb_strategies[method.strategy].needs_key)
-        return method;
-    // In a device's loop, only a probe row can leave at its first match.
-    if (device && !jb_types[query->type].emits.pairs)
-        method.build = JB_RIGHT;
-    else if (!device && query->tables[smaller]->rows < SHORTEST_LOOP)
-        method.build = jb_other(smaller);
+        method.build = smaller_side(query);
+    const size_t build_rows = query->tables[method.build]->rows;
+    const bool large = build_rows * TABLE_BYTES_PER_ROW > l3_bytes;
+    // No GPU has been measured, and its memory serves random reads far better than a CPU's.
+    if (method.strategy == JB_STRATEGY_AUTO && terms.keys.count)
+        method.strategy =
+            large && (!device || device->is_cpu) ? JB_SHUFFLE_HASH : JB_BROADCAST_HASH;
+    if (!jb_strategies[method.strategy].needs_key) {
+        choose_unkeyed(&method, request, query, &terms, jb_pool_threads(pool), device);
+    } else if (device && request->any_filter && large && build_rows <= l3_bytes / 4 &&
+               jb_keys_are_plain(&terms.keys) &&
+               build_rows * FILTERED_SIZE_RATIO <= query->tables[jb_other(method.build)]->rows) {
+        // The host may not look at a device's input, so the device tries the filter out.
+        method.filter = JB_FILTER_BLOOM;
+        method.filter_on_trial = true;
+    }
     return method;
 }
 
-// How many of some evenly spaced probe keys the build side has: a semi join that builds the sample.
-static bool count_sample_matches(jb_term key, const jb_method *method, const jb_query *query,
-                                 jb_pool *pool, jb_isa isa, size_t *matches, jb_error *error) {
-    const jb_side probe = jb_other(method->build);
-    int64_t keys[SAMPLE_ROWS];
-    for (size_t i = 0; i < SAMPLE_ROWS; i++)
-        keys[i] =
-            jb_integer_at(key.operands[probe].column, i * query->tables[probe]->rows / SAMPLE_ROWS);
-    const jb_column sample = {.kind = JB_INT64, .values = keys};
-    key.operands[JB_RIGHT] =
-        (jb_operand){.side = JB_RIGHT, .column = key.operands[method->build].column};
-    key.operands[JB_LEFT] = (jb_operand){.side = JB_LEFT, .column = &sample};
-    const jb_query semi = {
-        .tables = {&(jb_table){.rows = SAMPLE_ROWS}, query->tables[method->build]},
-        .type = JB_SEMI,
-        .on = {1, {key}},
-        .output = JB_OUTPUT_SUM};
-    jb_result result;
-    const bool counted =
-        jb_result_init(&result, &semi, error) &&
-        jb_cpu_join(&semi, &(jb_method){.strategy = JB_BROADCAST_HASH, .build = JB_LEFT}, pool, isa,
-                    &result, &(jb_profile){0}, error);
-    *matches = result.rows;
-    jb_result_release(&result);
-    return counted;
+typedef struct {
+    jb_method method;
+    jb_cost cost;
+} candidate;
+
+// The cheapest method that the request allows, of any strategy but `excluded`.
+static candidate cheapest(const jb_request *request, const jb_situation *situation,
+                          jb_strategy excluded) {
+    candidate best = {.cost.seconds = INFINITY};
+    jb_method method = request->method;
+    for (method.strategy = JB_BROADCAST_HASH; method.strategy <= JB_SORT_MERGE; method.strategy++)
+        for (method.filter = 0; method.filter < JB_FILTERS; method.filter++)
+            for (size_t side = 2; side-- > 0;) {
+                method.build = (jb_side)side;
+                if (method.strategy == excluded ||
+                    (!request->any_filter && method.filter != request->method.filter) ||
+                    (!request->any_build && method.build != request->method.build))
+                    continue;
+                const jb_cost cost = jb_cost_of(&method, situation);
+                if (cost.seconds < best.cost.seconds)
+                    best = (candidate){method, cost};
+            }
+    return best;
 }
 
-bool jb_choose_filter(jb_method *method, const jb_query *query, jb_pool *pool, jb_isa isa,
-                      bool on_device, jb_error *error) {
-    const size_t build_rows = query->tables[method->build]->rows;
-    const size_t cache_bytes = jb_pool_topology(pool)->l3_bytes / L3_SHARE;
-    jb_terms terms;
-    jb_place_terms(&terms, query);
-    // The filter, at a byte for each key, must stay in a cache that the table would not.
-    if (!jb_keys_are_plain(&terms.keys) || build_rows > cache_bytes ||
-        build_rows * TABLE_BYTES_PER_ROW <= cache_bytes * (on_device ? L3_SHARE : 1) ||
-        build_rows * FILTERED_SIZE_RATIO > query->tables[jb_other(method->build)]->rows)
-        return true;
-    size_t matches = 0;
-    JB_TRY(on_device ||
-           count_sample_matches(terms.keys.terms[0], method, query, pool, isa, &matches, error));
-    if (matches <= MOST_MATCHING_SAMPLES) {
-        method->filter = JB_FILTER_BLOOM;
-        method->filter_on_trial = on_device;
-    }
-    return true;
+static void explain_costs(jb_passage *why, const candidate *best, const jb_request *request,
+                          const jb_situation *situation) {
+    const jb_side build = best->method.build, probe = jb_other(build);
+    const jb_traits *const built = &situation->sides[build], *const probed =
+                                                                 &situation->sides[probe];
+    const candidate next = cheapest(request, situation, best->method.strategy);
+    jb_say(why,
+           "The %s side has about %.0f rows to build, with %.0f %s keys. One table of them takes "
+           "%s, and L2 has %s. ",
+           jb_side_name(build), built->rows, built->keys, best->cost.direct ? "dense" : "sparse",
+           jb_spell_size(best->cost.table_bytes).text,
+           jb_spell_size((double)situation->topology->l2_bytes).text);
+    if (built->sorted && probed->sorted)
+        jb_say(why, "Both sides are sorted. ");
+    else if (probed->cold < 0.5)
+        jb_say(why, "%.0f%% of the probe rows have keys that stay in cache. ",
+               100 * (1 - probed->cold));
+    jb_say(why, "About %.0f%% of the probe rows match, %s. ", 100 * probed->match,
+           best->method.filter != JB_FILTER_NONE ? "so a filter pays"
+                                                 : "and a filter would not pay");
+    jb_say(
+        why,
+        "The next best strategy, %s, is estimated to take %.1f times as long to find the matches.",
+        jb_strategies[next.method.strategy].name,
+        best->cost.seconds > 0 ? next.cost.seconds / best->cost.seconds : 1);
 }
 
-// Stand-in.
-bool jb_choose(jb_method *method, jb_reason *why, const jb_request *request, const jb_query *query,
+static void explain_rule(jb_passage *why, const jb_method *method, bool on_device) {
+    if (method->strategy == JB_RANGE_JOIN)
+        jb_say(why,
+               "There is no equality, but an inequality lets each row search the sorted %s side, "
+               "which costs less than comparing every pair.",
+               jb_side_name(method->build));
+    else if (method->strategy == JB_NESTED_LOOP)
+        jb_say(why, "There is no equality, and %s, so every pair is compared.",
+               on_device ? "a device has no range join" : "sorting for a range join would not pay");
+    else
+        jb_say(why,
+               "A device builds the smaller side. It partitions only if it is a CPU and the table "
+               "exceeds L3.%s",
+               method->filter_on_trial
+                   ? " It tries a Bloom filter on some rows, and drops it if many pass."
+                   : "");
+}
+
+bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, const jb_query *query,
                jb_pool *pool, jb_isa isa, const jb_device_info *device, jb_error *error) {
-    *method = jb_choose_method(request, query, jb_pool_topology(pool), device);
+    *method = jb_choose_method(request, query, pool, device);
+    if (device || request->method.strategy != JB_STRATEGY_AUTO ||
+        !jb_strategies[method->strategy].needs_key) {
+        if (why)
+            explain_rule(why, method, device);
+        return true;
+    }
+    jb_situation situation;
+    JB_TRY(jb_assess(&situation, query, pool, isa, error));
+    const candidate best = cheapest(request, &situation, JB_STRATEGY_AUTO);
+    *method = best.method;
+    method->filter_on_trial = request->any_filter;
     if (why)
-        *why = (jb_reason){"It goes by the sizes of the tables and of the caches."};
-    return !request->any_filter || query->tables[JB_LEFT]->stated_bytes ||
-           jb_choose_filter(method, query, pool, isa, device, error);
+        explain_costs(why, &best, request, &situation);
+    return true;
 }

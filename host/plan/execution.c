@@ -24,7 +24,7 @@ jb_method jb_execution_method(const jb_execution *e) {
         jb_spark_decide(&spark, query, &request.spark, NULL, NULL);
         request = jb_spark_request(&request, &spark.first);
     }
-    return jb_choose_method(&request, query, jb_pool_topology(e->backend.pool), device_of(e));
+    return jb_choose_method(&request, query, e->backend.pool, device_of(e));
 }
 
 static bool plan(jb_execution *e, jb_error *error) {
@@ -67,8 +67,11 @@ bool jb_execution_run(jb_execution *e, jb_error *error) {
     JB_TRY(jb_result_init(&e->result, e->query, error) && plan(e, error));
     if (backend->device)
         return jb_cl_join(&e->on_device, &e->chosen, &e->result, &e->profile, error);
-    return jb_cpu_join(e->query, &e->chosen, backend->pool, backend->isa, &e->result, &e->profile,
-                       error);
+    JB_TRY(jb_cpu_join(e->query, &e->chosen, backend->pool, backend->isa, &e->result, &e->profile,
+                       error));
+    if (e->profile.filter_dropped)
+        e->chosen.filter = JB_FILTER_NONE;
+    return true;
 }
 
 bool jb_execution_collect(jb_execution *e, jb_error *error) {

@@ -3,6 +3,7 @@
 // cleared. It is a quarter the size of a hash table, and a lookup compares nothing.
 #pragma once
 
+#include "kernels/cpu/move.h"
 #include "kernels/cpu/runs.h"
 
 // Each key's slot. Keys outside the table get the one after its last, which is never taken.
@@ -71,13 +72,19 @@ static void direct_find(const jb_hash_table *table, const jb_batch *batch, jb_fi
     direct_slots(found->slots, table, batch);
     found->hits = (jb_mask){{0}};
     for (size_t first = 0; first < count; first += 64) {
+        const uint64_t hits = found->hits.bits[first / 64] = direct_hits(table, slots + first);
+        const bool sparse = __builtin_popcountll(hits) * SPARSE_SELECTION < 64;
         for (size_t line = first; line < first + 64; line += LINE_WORDS) {
             prefetch_ahead(batch, line);
+            if (need == JB_FIND_HITS || sparse)
+                continue;
             UNROLLED
-            for (size_t i = 0; need != JB_FIND_HITS && i < LINE_WORDS; i++)
+            for (size_t i = 0; i < LINE_WORDS; i++)
                 values[line + i] = from[slots[line + i]];
         }
-        found->hits.bits[first / 64] = direct_hits(table, slots + first);
+        for (uint64_t rest = need != JB_FIND_HITS && sparse ? hits : 0; rest; rest &= rest - 1)
+            values[first + (size_t)__builtin_ctzll(rest)] =
+                from[slots[first + (size_t)__builtin_ctzll(rest)]];
     }
     jb_mask_trim(&found->hits, batch->count);
 }

@@ -37,14 +37,21 @@ static void finish_workers(jb_job *job) {
     }
 }
 
+static bool add_filter(jb_job *job) {
+    const jb_runtime_filter *const filter = jb_make_filter(job, job->method->filter);
+    JB_TRY(filter);
+    job->profile->filter_dropped = job->method->filter_on_trial && !jb_filter_prunes(job, filter);
+    job->inputs[job->probe].filter = job->profile->filter_dropped ? NULL : filter;
+    return true;
+}
+
 static bool run(jb_job *job) {
     const jb_method *const method = job->method;
     if (job->query->tables[JB_LEFT]->rows + job->query->tables[JB_RIGHT]->rows > JB_MORSEL_ROWS)
         jb_pool_wake(job->pool);
     JB_TRY(start_workers(job) && jb_prepare(job));
     jb_end_phase(job->profile, JB_PHASE_PREPARE);
-    if (method->filter != JB_FILTER_NONE)
-        JB_TRY(job->inputs[job->probe].filter = jb_make_filter(job, method->filter));
+    JB_TRY(method->filter == JB_FILTER_NONE || add_filter(job));
     (jb_strategies[method->strategy].plugin ? jb_run_plugin : strategies[method->strategy])(job);
     jb_end_phase(job->profile, JB_PHASE_PROBE);
     jb_emit_marked_rows(job);

@@ -40,7 +40,7 @@ jb_key_span jb_build_span(jb_job *job, jb_find need) {
         if (!keys.active || keys.active[row])
             range = jb_range_union(range, (jb_range){jb_key_at(&keys, row), jb_key_at(&keys, row)});
     if (range.low <= range.high &&
-        !jb_direct_slots(range, keys.rows, width, need, jb_l2_bytes(job)))
+        !jb_direct_slots(range, keys.active_rows, width, need, jb_l2_bytes(job)))
         return (jb_key_span){0};
     for (size_t i = 0; i < job->threads; i++)
         job->workers[i].key_range = range;
@@ -50,7 +50,7 @@ jb_key_span jb_build_span(jb_job *job, jb_find need) {
     for (size_t i = 0; i < job->threads; i++)
         range = jb_range_union(range, job->workers[i].key_range);
     return (jb_key_span){range.low,
-                         jb_direct_slots(range, keys.rows, width, need, jb_l2_bytes(job))};
+                         jb_direct_slots(range, keys.active_rows, width, need, jb_l2_bytes(job))};
 }
 
 jb_partitioning jb_split_span(jb_key_span span, size_t most) {

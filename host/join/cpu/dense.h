@@ -3,6 +3,9 @@
 
 #include "join/cpu/job.h"
 
+// Up to this many halves of L2, a whole table is built sooner than its rows are partitioned.
+enum { JB_MOST_SERIAL_REGIONS = 8 };
+
 // A range of keys as a direct table holds it. With no slots, the keys must be hashed.
 typedef struct {
     int64_t low;

@@ -4,10 +4,14 @@
 
 #include "join/cpu/hash_index.h"
 #include "kernels/common/bloom.h"
+#include "kernels/cpu/mask.h"
 
 // Threads fill copies of a Bloom filter, which are then merged: setting a bit atomically in a
 // shared one takes four times as long. More copies than this would outweigh the keys.
 enum { MOST_COPIES = 8 };
+
+// A filter on trial sees a few rows from each of this many places in the probe side.
+enum { TRIAL_PLACES = 16 };
 
 struct jb_runtime_filter {
     uint32_t *blocks; // a Bloom filter; or with none, the exact set of key words
@@ -59,6 +63,31 @@ static bool make_bloom(jb_job *job, jb_runtime_filter *filter, jb_piece keys) {
     jb_parallel(job->pool, copies, 1, fill_copies, &m);
     jb_parallel(job->pool, filter->block_count, JB_MORSEL_ROWS, merge_copies, &m);
     return true;
+}
+
+typedef struct {
+    const jb_runtime_filter *filter;
+    size_t tried, passed;
+} trial;
+
+static void count_passing(jb_worker *worker, const jb_batch *batch, void *context) {
+    trial *const t = context;
+    const jb_mask passed = jb_apply_filter(worker->job, t->filter, batch);
+    t->passed += jb_mask_count(&passed);
+    t->tried += batch->count;
+}
+
+bool jb_filter_prunes(jb_job *job, const jb_runtime_filter *filter) {
+    const jb_input *const probe = &job->inputs[job->probe];
+    trial t = {filter, 0, 0};
+    for (size_t first = 0; first < probe->rows; first += probe->rows / TRIAL_PLACES + 1)
+        jb_read(job->workers,
+                (jb_piece){.input = probe,
+                           .first = first,
+                           .rows = jb_min(probe->rows - first, JB_OVERRUN),
+                           .quiet = true},
+                count_passing, &t);
+    return 2 * t.passed < t.tried;
 }
 
 const jb_runtime_filter *jb_make_filter(jb_job *job, jb_filter kind) {

@@ -9,3 +9,6 @@ const jb_runtime_filter *jb_make_filter(jb_job *job, jb_filter kind);
 
 // The rows of the batch that may have a match.
 jb_mask jb_apply_filter(const jb_job *job, const jb_runtime_filter *filter, const jb_batch *batch);
+
+// Whether it turns away most of some probe rows.
+bool jb_filter_prunes(jb_job *job, const jb_runtime_filter *filter);

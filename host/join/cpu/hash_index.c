@@ -8,9 +8,6 @@
 #include "kernels/common/hash.h"
 #include "kernels/cpu/mask.h"
 
-// Up to this many regions, the whole table is built sooner than its rows are partitioned.
-enum { MOST_SERIAL_REGIONS = 8 };
-
 static const jb_table_kernels *kernels_of(const jb_job *job, const jb_index *index) {
     return &job->kernels->tables[index->table.direct];
 }
@@ -27,11 +24,12 @@ static size_t buckets_for(const jb_job *job, size_t keys, size_t spare_bytes, jb
 }
 
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
-                                      size_t row_bytes) {
-    const size_t rows = job->inputs[job->build].rows, width = job->kernels->width;
+                                      size_t row_bytes, size_t fewest) {
+    const size_t rows = job->inputs[job->build].active_rows, width = job->kernels->width;
     const size_t bytes =
         span.slots ? jb_direct_bytes(span.slots, width, need) : jb_hashed_bytes(rows, width, need);
-    const size_t count = jb_partition_count(job, bytes + rows * row_bytes, jb_l2_bytes(job) / 2);
+    const size_t count =
+        jb_max(jb_partition_count(job, bytes + rows * row_bytes, jb_l2_bytes(job) / 2), fewest);
     return span.slots ? jb_split_span(span, count) : (jb_partitioning){.count = (uint32_t)count};
 }
 
@@ -196,10 +194,11 @@ bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *ind
     jb_piece rows = jb_whole(&job->inputs[job->build]);
     rows.quiet = quiet;
     const jb_key_span span = jb_build_span(job, need);
-    const jb_partitioning how = jb_table_partitioning(job, span, need, 0);
+    const jb_partitioning how = jb_table_partitioning(job, span, need, 0, 1);
     const size_t count = how.count;
-    if (count <= MOST_SERIAL_REGIONS)
-        return jb_hash_index(job->workers, rows, span, rows.rows, need, index);
+    if (count <= JB_MOST_SERIAL_REGIONS)
+        return jb_hash_index(job->workers, rows, span, job->inputs[job->build].active_rows, need,
+                             index);
 
     const jb_piece *const partitions =
         quiet ? jb_partition(job, rows, &how) : jb_partition_side(job, job->build, &how, false);

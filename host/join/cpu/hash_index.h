@@ -7,9 +7,10 @@
 // With half of a hash table's slots filled, 4% of keys overflow a bucket of four.
 enum { JB_SLOTS_PER_KEY = 2 };
 
-// Partitions that leave each one's table, and `row_bytes` for each row, in half of L2.
+// At least `fewest` partitions, that leave each one's table and `row_bytes` for each row in half of
+// L2.
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
-                                      size_t row_bytes);
+                                      size_t row_bytes, size_t fewest);
 
 // On one thread. A hash table starts with room for `expected_keys`, and grows if there are more.
 bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_key_span span, size_t expected_keys,

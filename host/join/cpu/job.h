@@ -22,7 +22,7 @@ typedef struct jb_records jb_records;
 // One side, as tuples. An array with no values stands for the row numbers.
 typedef struct {
     jb_side side;
-    size_t rows;
+    size_t rows, active_rows; // the second is at least as many as reach the strategy
     jb_array keys, carried;
     const jb_keys *encoding;   // makes the keys a batch at a time, in place of an array of them
     const jb_records *records; // what its row numbers count, once it has any

@@ -10,11 +10,13 @@ typedef struct {
     const jb_condition *condition;
     const uint8_t *before;
     uint8_t *flags;
+    atomic_size_t flagged;
 } narrowing;
 
 static void narrow_morsel(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    const narrowing *const n = context;
+    narrowing *const n = context;
+    size_t flagged = 0;
     for (size_t first = begin; first < end; first += JB_BATCH) {
         const size_t count = jb_min(end - first, JB_BATCH);
         jb_mask mask = jb_mask_of_bytes(n->before ? n->before + first : NULL, count, 1);
@@ -27,16 +29,19 @@ static void narrow_morsel(void *context, size_t begin, size_t end, size_t worker
             jb_mask_and(&mask, &holds);
         }
         jb_bytes_of_bits(n->flags + first, &mask, count);
+        flagged += jb_mask_count(&mask);
     }
+    n->flagged += flagged;
 }
 
 // Flags those of the rows flagged before that also satisfy a one-sided condition.
 static uint8_t *narrow_rows(jb_job *job, jb_side side, const uint8_t *before,
                             const jb_condition *condition) {
     const size_t rows = job->inputs[side].rows;
-    narrowing n = {job, side, condition, before, jb_job_allocate(job, rows)};
+    narrowing n = {job, side, condition, before, jb_job_allocate(job, rows), 0};
     if (n.flags)
         jb_parallel(job->pool, rows, JB_MORSEL_ROWS, narrow_morsel, &n);
+    job->inputs[side].active_rows = jb_min(job->inputs[side].active_rows, n.flagged);
     return n.flags;
 }
 
@@ -84,6 +89,7 @@ static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
     jb_input *const input = &job->inputs[side];
     *input = (jb_input){.side = side,
                         .rows = job->query->tables[side]->rows,
+                        .active_rows = job->query->tables[side]->rows,
                         .payload = cargo.payload,
                         .active = job->keys.usable[side]};
     // A hash join reads its probe side once, in order.

@@ -8,6 +8,8 @@
 #include "join/cpu/records.h"
 #include "kernels/cpu/mask.h"
 
+enum { MORSELS_PER_THREAD = 8, SHORTEST_MORSEL = 16 * JB_BATCH };
+
 jb_piece jb_take(jb_piece *piece, size_t rows) {
     jb_piece front = *piece;
     front.rows = jb_min(rows, piece->rows);
@@ -218,6 +220,9 @@ static void read_morsel(void *context, size_t begin, size_t end, size_t worker) 
 }
 
 void jb_read_parallel(jb_job *job, jb_piece piece, jb_batch_fn *consume, void *context) {
-    jb_parallel(job->pool, piece.rows, JB_MORSEL_ROWS, read_morsel,
-                &(reading){job, piece, consume, context});
+    // Short pieces are cut finer, so that the threads end together.
+    const size_t rows =
+        jb_clamp(jb_round_up(piece.rows / (MORSELS_PER_THREAD * job->threads), JB_BATCH),
+                 SHORTEST_MORSEL, JB_MORSEL_ROWS);
+    jb_parallel(job->pool, piece.rows, rows, read_morsel, &(reading){job, piece, consume, context});
 }
