@@ -23,7 +23,7 @@ from pyarrow import acero, compute, parquet
 
 # After a warm-up, each way is timed for about this long, within these counts.
 SHORTEST_MS = 300
-FEWEST_RUNS, MOST_RUNS = 3, 21
+FEWEST_RUNS, MOST_RUNS = 4, 21
 
 MIRRORED = {"inner": "inner", "left": "right", "right": "left", "full": "full"}
 COMPARISONS = {

@@ -143,10 +143,38 @@ static void large_joins_on_many_threads(void **state) {
     jb_pool_destroy(pool);
 }
 
+// A record has room for a text only if the column's longest is short, and then holds its bytes.
+static void texts_of_every_length_are_compared_whole(void **state) {
+    (void)state;
+    enum { ROWS = 600, ROOM = 80 };
+    static char heap[ROWS][ROOM];
+    for (size_t longest = 0; longest < ROOM; longest += longest < 20 ? 1 : 15) {
+        problem p = {0};
+        assert_ok(jb_make_awkward(
+            p.tables, &(jb_awkward){"", {ROWS, ROWS}, {"k:i32:9 s:str:1"}, NULL, NULL}, 1, &error));
+        uint64_t dice = longest;
+        for (size_t row = 0; row < ROWS; row++) {
+            memset(heap[row], 'a', ROOM);
+            heap[row][roll_below(&dice, longest + 1)] = 'b';
+            for (size_t side = 0; side < 2; side++) {
+                p.tables[side].columns[1].heap = heap[0];
+                ((int64_t *)p.tables[side].columns[1].values)[row] =
+                    jb_text_reference(row * ROOM, longest - jb_min(longest, roll_below(&dice, 2)));
+            }
+        }
+        assert_true(pose_query(&p, (jb_query_text){.type = JB_LEFT_OUTER,
+                                                   .on = longest % 2 ? "s" : "k,s",
+                                                   .with_keys = true}));
+        for (jb_strategy strategy = JB_BROADCAST_HASH; strategy <= JB_SORT_MERGE; strategy++)
+            assert_true(check_join(&p, (jb_method){.strategy = strategy}, cpu_backend(), NULL));
+        release_problem(&p);
+    }
+}
+
 // Keys with one and the same hash overflow any table, until it takes another seed.
 static void keys_chosen_against_the_hash(void **state) {
     (void)state;
-    static const uint32_t seeds[] = {JB_TABLE_SEED, JB_PARTITION_SEED};
+    static const uint32_t seeds[] = {JB_TABLE_SEED, JB_PARTITION_SEED, JB_PARTITION_SEED};
     for (size_t i = 0; i < JB_COUNT(seeds); i++) {
         problem p = {0};
         assert_ok(jb_make_awkward(
@@ -158,7 +186,9 @@ static void keys_chosen_against_the_hash(void **state) {
             ((uint64_t *)p.tables[JB_LEFT].columns[0].values)[row] = key;
             ((uint64_t *)p.tables[JB_RIGHT].columns[0].values)[row] = key;
         }
-        assert_true(pose_query(&p, (jb_query_text){.type = JB_FULL_OUTER, .on = "k"}));
+        // With the keys in the output, the rows travel as records.
+        assert_true(
+            pose_query(&p, (jb_query_text){.type = JB_FULL_OUTER, .on = "k", .with_keys = i == 2}));
         assert_int_equal(p.expected.rows, 101000);
         for (size_t j = 0; j < 4; j++)
             assert_true(
@@ -188,6 +218,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest cpu[] = {
         cmocka_unit_test(random_joins_on_the_cpu),
         cmocka_unit_test(large_joins_on_many_threads),
+        cmocka_unit_test(texts_of_every_length_are_compared_whole),
         cmocka_unit_test(keys_chosen_against_the_hash),
     };
     const struct CMUnitTest opencl[] = {cmocka_unit_test(random_joins_on_a_device)};

@@ -29,7 +29,7 @@ def test_a_run_revises_the_plan_and_records_why(jb):
 
 
 def test_the_adaptive_suite_has_each_revision(jb):
-    cases = [line.split("\t") for line in jb("run", "adaptive", "--list").splitlines()]
+    cases = [line.split("\t")[:2] for line in jb("run", "adaptive", "--list").splitlines()]
     assert len(cases) == 2 * len({label for label, _ in cases}) == 8
     smaller = {
         THRESHOLD: "8k",
@@ -67,7 +67,7 @@ def test_settings_belong_to_the_spark_cases(jb):
         "cases": [{}, {"hint": ["MERGE(l)"], "conf": "spark.sql.shuffle.partitions=8"}],
     }
     (jb.folder / "mine.json").write_text(json.dumps(suite))
-    listed = jb("run", "mine.json", "--list").splitlines()
+    listed = [line.split("\t")[1] for line in jb("run", "mine.json", "--list").splitlines()]
     assert [line.partition("--strategy ")[2] for line in listed] == [
         f"spark --hint 'BROADCAST(r)' --conf {THRESHOLD}=1MB",
         "sort-merge",

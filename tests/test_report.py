@@ -50,7 +50,7 @@ def report(jb, *paths):
 
 
 def test_a_real_run_of_one_case_has_only_the_sections_with_data(jb):
-    jb.results("--left-rows", "4K", "--right-rows", 100, "--strategy", "sort-merge")
+    jb.timed("--left-rows", "4K", "--right-rows", 100, "--strategy", "sort-merge")
     page = report(jb, "out.json")
     seen = read(
         page,
@@ -175,13 +175,14 @@ def test_sweeps_map_and_colours(jb):
 
 def test_phases_floor_scaling_filters_and_plans(jb):
     bloom = {"chosen": {"filter": "bloom"}, "pruned_rows": 1234, "false_positive_rate": 0.015}
-    plan = {"first": "sort-merge", "final": "broadcast-hash", "reason": "it was small"}
+    final = {"strategy": "broadcast-hash", "build": "right"}
+    plan = {"first": {"strategy": "sort-merge"}, "final": final, "why": "it was small"}
     cases = [
         case("shuffle-hash", 10, floor_time=2.5),
         case("shuffle-hash", 30, {"threads": 1}),
         case("shuffle-hash", 8, {"ranks": 2}, phases={"probe": 4, "exchange": 3}, sent_bytes=M),
         case("shuffle-hash", 4, {"filter": "bloom"}, **bloom),
-        case("spark", 6, plan=plan),
+        case("spark", 6, spark=plan),
     ]
     seen = read(
         report(jb, save(jb, "a.json", cases)),
@@ -200,7 +201,8 @@ def test_phases_floor_scaling_filters_and_plans(jb):
         ["1 → 2 ranks", "1 MiB", "1.25×", "63%"],
     ]
     assert seen["filters"] == ["shuffle-hash + bloom", "1,234", "1.5%", "4.00 ms", "2.50×"]
-    assert seen["plans"] == [*plan.values(), "6.00 ms", "1.50×"]
+    plans = ["sort-merge", "broadcast-hash, building the right", "it was small"]
+    assert seen["plans"] == [*plans, "6.00 ms", "1.50×"]
 
 
 def test_the_newest_run_counts_and_a_wrong_one_comes_first(jb):
@@ -238,13 +240,13 @@ def test_text_stays_text_and_fields_of_the_wrong_type_do_no_harm(jb):
 
     fields = "label strategy axis value phase plan reason model device warning engine commit"
     h = {field: hostile(field) for field in fields.split()}
-    extra = {"label": h["label"], "phases": {h["phase"]: 1}, "plan": {"reason": h["plan"]}}
+    extra = {"label": h["label"], "phases": {h["phase"]: 1}, "spark": {"why": h["plan"]}}
     cases = [
         case(strategy, 2, {h["axis"]: value}, **extra)
         for strategy, value in product((h["strategy"], "__proto__"), (h["value"], "constructor"))
     ]
     odd = {"toString": 1}
-    mistyped = dict.fromkeys(("chosen", "phases", "plan", "rows", "items_per_second"), odd)
+    mistyped = dict.fromkeys(("chosen", "phases", "spark", "rows", "items_per_second"), odd)
     context = {"topology": {"model": h["model"]}, "devices": [{"name": h["device"]}, None]}
     nonsense = dict.fromkeys(("devices", "warnings", "date", "commit", "isas", "ceilings"), odd)
     paths = [

@@ -282,13 +282,28 @@ def test_refusal(jb, command):
     assert REFUSALS[command] in jb.refusal(*shlex.split(command))
 
 
-def test_peers_agree(tmp_path):
-    axes = "--left-rows 500 --right-rows 2K --type right,anti --match 0.5 --nulls 0.1".split()
+def test_peers_agree_and_write_result_files(jb):
+    suite = {
+        **{"left-rows": 500, "right-rows": 2000, "match": 0.5, "nulls": 0.1},
+        "cases": [{"type": "right"}, {"type": "anti", "condition": "equal+residual"}],
+    }
+    (jb.folder / "mine.json").write_text(json.dumps(suite))
     script = ROOT / "scripts" / "peers.py"
-    subprocess.run([sys.executable, script, *axes, "--out", tmp_path / "peers.json"], check=True)
-    cases = json.loads((tmp_path / "peers.json").read_text())["cases"]
-    assert len(cases) == 2
-    for case in cases:
-        assert [engine["rows"] for engine in case["engines"].values()] == [
-            case["joinbench"]["rows"]
-        ] * 3
+    subprocess.run([sys.executable, script, "mine.json", "--out", "p"], check=True, cwd=jb.folder)
+
+    def rows(engine):
+        results = json.loads((jb.folder / "p" / f"{engine}.json").read_text())
+        return {row["run_name"]: row["rows"] for row in results["benchmarks"] if "rows" in row}
+
+    assert len(rows("joinbench")) == 2
+    assert rows("duckdb") == rows("acero") == rows("joinbench")
+    assert rows("polars").items() < rows("joinbench").items()  # it has no anti join with a residual
+    assert "DuckDB" in jb("compare", "p/duckdb.json", "p/joinbench.json")
+
+
+def test_auto_is_judged_against_every_fixed_choice():
+    script = ROOT / "scripts" / "judge_auto.py"
+    command = [sys.executable, script, "--count", "2", "--most-rows", "5000"]
+    _, *judged, summary = subprocess.check_output(command, text=True).splitlines()
+    assert [len(line.split("\t")) for line in judged] == [5, 5]
+    assert summary.endswith("over 2 workloads")

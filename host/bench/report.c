@@ -16,7 +16,7 @@ static double milliseconds_at(const jb_saved_case *c, double share) {
 
 static json_t *describe_case(const jb_saved_case *c) {
     static const char *const shown[] = {
-        "rows",       "chosen",           "plan",        "phases",
+        "rows",       "chosen",           "spark",       "phases",
         "unstable",   "real_time",        "cold_time",   "floor_time",
         "peak_bytes", "input_bytes",      "pruned_rows", "false_positive_rate",
         "sent_bytes", "items_per_second",

@@ -26,7 +26,7 @@ static const char *spell_values(const jb_values *values, jb_axis axis, jb_arena 
 // Each program is given the suite and the axes, and makes its own cases of them.
 static const char *const *cases_of(jb_invocation *in, jb_error *error) {
     const char **const arguments =
-        jb_allocate_zeroed(&in->arena, (2 * JB_AXES + 3) * sizeof(char *), error);
+        jb_allocate_zeroed(&in->arena, (2 * JB_AXES + 5) * sizeof(char *), error);
     if (!arguments)
         return NULL;
     const char **next = arguments;
@@ -36,6 +36,12 @@ static const char *const *cases_of(jb_invocation *in, jb_error *error) {
             *next++ = spell_values(&in->grid.axes[axis], axis, &in->arena, error);
         }
     const char *const suite = in->operand_count ? in->operands[0] : next == arguments ? "ci" : NULL;
+    const jb_passage hint = jb_spell_hints(in->grid.spark.hints),
+                     conf = jb_spell_conf(&in->grid.spark);
+    if (*hint.text)
+        *next++ = jb_format(&in->arena, error, "--hint=%s", hint.text);
+    if (*conf.text)
+        *next++ = jb_format(&in->arena, error, "--conf=%s", conf.text);
     if (suite && *suite == '-')
         *next++ = "--";
     *next = suite;
@@ -88,8 +94,8 @@ const jb_command jb_gate_command = {
     .usage = "gate --baseline OLD_BINARY [SUITE] [AXES]",
     .summary = "Fail if this joinbench is slower, larger or wrong where an older one was not.",
     .most_operands = 1,
-    .options =
-        JB_RANGE(JB_OPTION_BASELINE, JB_OPTION_TIMEOUT) | JB_VERDICT_OPTIONS | PASSED_OPTIONS,
+    .options = JB_RANGE(JB_OPTION_BASELINE, JB_OPTION_TIMEOUT) | JB_VERDICT_OPTIONS |
+               PASSED_OPTIONS | JB_SPARK_OPTIONS,
     .axes = JB_RANGE(0, JB_AXES - 1),
     .run = gate,
 };

@@ -1,5 +1,4 @@
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "bench/report.h"
 #include "cli/cli.h"
@@ -7,15 +6,12 @@
 
 static bool check_output(const jb_invocation *in, jb_error *error) {
     const char *const path = in->options[JB_OPTION_OUT];
-    struct stat status;
     if (!path)
         return JB_FAIL(error, "name the page to write, as in -o report.html");
     // As after `report -o *.json`, which would put the page in place of a result file.
     if (fnmatch("*.json", path, FNM_CASEFOLD) == 0)
         return JB_FAIL(error, "-o names the HTML page, and %s is named like a result file", path);
-    return in->options[JB_OPTION_OVERWRITE] || stat(path, &status) != 0 ||
-           !S_ISREG(status.st_mode) || status.st_size == 0 ||
-           JB_FAIL(error, "%s exists; name another file, or add --overwrite", path);
+    return in->options[JB_OPTION_OVERWRITE] || jb_refuse_existing(path, "--overwrite", error);
 }
 
 static bool make_page(jb_report *report, jb_invocation *in, jb_error *error) {

@@ -31,14 +31,12 @@ static bool read_margin(double *margin, const char *text, jb_error *error) {
 
 static bool check_writable(const char *path, bool overwrite, jb_error *error) {
     struct stat status;
-    const bool exists = stat(path, &status) == 0;
-    if (exists && S_ISFIFO(status.st_mode))
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return true; // closing it would end its reader
     jb_new_file file;
     JB_TRY(jb_new_file_open(&file, path, error));
     jb_new_file_close(&file, false, error);
-    return overwrite || !exists || !file.partial[0] || status.st_size == 0 ||
-           JB_FAIL(error, "%s exists; name another file, or add --overwrite", path);
+    return overwrite || jb_refuse_existing(path, "--overwrite", error);
 }
 
 bool jb_prepare_verdicts(jb_changes *changes, const jb_invocation *in, jb_error *error) {

@@ -8,6 +8,7 @@ const STRATEGIES = [
   "cartesian",
   "auto",
   "spark",
+  "range",
 ];
 const MARKERS = ["circle", "rect", "triangle", "rectRot", "rectRounded", "crossRot", "star"];
 const OTHER_COLOURS = 6; // in style.css

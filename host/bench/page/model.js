@@ -79,7 +79,7 @@ function readCase(saved, run) {
     rows: asNumber(saved.rows),
     ran: c.engine || asText(saved.chosen?.strategy) || c.strategy,
     ranFilter: asText(saved.chosen?.filter) || "none",
-    plan: saved.plan,
+    plan: saved.spark,
     phasedTime: saved.real_time,
     phases: new Map(Object.entries(Object(saved.phases)).filter(([, ms]) => asNumber(ms) > 0)),
     inputBytes: asNumber(saved.input_bytes),

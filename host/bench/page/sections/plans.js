@@ -6,14 +6,22 @@ function plansSection({ cases }) {
       .filter((c) => c.plan)
       .map((c) => ({ c, loss: contest.length > 1 ? c.time / contest[0].time : NaN })),
   );
-  const planColumn = (title, field) => proseColumn(title, ({ c }) => asText(c.plan[field]));
+  const spell = (plan) =>
+    [
+      asText(plan?.strategy),
+      plan?.build && `building the ${asText(plan.build)}`,
+      plan?.pruned && `${asText(plan.filter)} filter`,
+      plan?.splits_skew && "skew split",
+    ]
+      .filter(Boolean)
+      .join(", ");
   const columns = [
     workloadColumn(({ c }) => c),
     machineColumn(({ c }) => c),
     methodColumn(({ c }) => c),
-    planColumn("First plan", "first"),
-    planColumn("Final plan", "final"),
-    planColumn("Reason", "reason"),
+    proseColumn("First plan", ({ c }) => spell(c.plan.first)),
+    proseColumn("Final plan", ({ c }) => spell(c.plan.final)),
+    proseColumn("Reason", ({ c }) => asText(c.plan.why)),
     numberColumn("Time", ({ c }) => c.time, duration),
     numberColumn("Over the best", ({ loss }) => loss, times),
   ];
