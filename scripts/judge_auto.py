@@ -1,4 +1,4 @@
-"""Time `auto` against the best fixed choice of strategy, filter and build side, on random workloads.
+"""Time `auto` against the best fixed strategy, filter and build side, on random workloads.
 
 One run of every fixed choice finds the fastest two. Fresh runs of those and of `auto`, in turns,
 then give the ratio, so that the luck which made a choice look fastest does not count.

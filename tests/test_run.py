@@ -12,7 +12,8 @@ from conftest import BINARY, ROOT
 
 SMALL = ("--left-rows", 3000, "--right-rows", 1000)
 AXES = """left-rows right-rows key-type key-columns keys order zipf right-zipf match dups nulls
-payloads seed condition right-keep type output backend placement threads pin strategy filter build"""
+payloads seed condition right-keep type output backend placement threads pin strategy filter
+build"""
 
 
 def listed(jb, axis, *arguments):
