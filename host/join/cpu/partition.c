@@ -21,6 +21,7 @@ enum {
     // The gap before a block's rows holds its header and what runs over from the block before. It
     // also staggers the blocks across cache sets.
     GAP_BYTES = 64,
+    PAGE_BYTES = 4096,
 };
 
 _Static_assert(JB_RECORD_OVERRUN + sizeof(jb_block) + _Alignof(jb_block) <= GAP_BYTES, "");
@@ -79,7 +80,9 @@ static void partition_batch(jb_worker *worker, const jb_batch *batch, void *cont
     writer *const w = &p->writers[worker - job->workers];
     if (!w->owner) {
         w->owner = p;
-        w->cursors = jb_allocate_zeroed(&job->arena, p->how->count * sizeof(jb_cursor), job->error);
+        // In pages of their own, or a neighbour's prefetcher keeps taking their lines.
+        w->cursors = jb_allocate_zeroed(
+            &job->arena, jb_round_up(p->how->count * sizeof(jb_cursor), PAGE_BYTES), job->error);
         w->chains = jb_allocate_zeroed(&job->arena, p->how->count * sizeof(chain), job->error);
     }
     if (!w->cursors || !w->chains)

@@ -3,8 +3,22 @@
 #include "join/cpu/partition.h"
 #include "join/cpu/schedule.h"
 
-// Even if one table would fit the cache, each thread gets a few to build, of at least these rows.
-enum { PARTITIONS_PER_THREAD = 4, SMALLEST_PARTITION = 2048 };
+enum {
+    // Even if one table would fit the cache, each thread gets a few to build, of at least these
+    // rows.
+    PARTITIONS_PER_THREAD = 4,
+    SMALLEST_PARTITION = 2048,
+    // Up to half the most that one pass can write, more partitions cost little, and hash tables
+    // this much smaller than L2 have room to spare.
+    L2_SHARE = 6,
+};
+
+static size_t fewest_partitions(const jb_job *job, jb_key_span span, jb_find need) {
+    const size_t rows = job->inputs[job->build].active_rows;
+    const size_t bytes = span.slots ? 0 : jb_hashed_bytes(rows, job->kernels->width, need);
+    return jb_max(jb_clamp(rows / SMALLEST_PARTITION, 1, PARTITIONS_PER_THREAD * job->threads),
+                  jb_partition_count(job, 2 * bytes, jb_l2_bytes(job) / L2_SHARE) / 2);
+}
 
 // A partition far above the usual size holds a hot key, not more keys.
 static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t partition,
@@ -18,10 +32,10 @@ static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t part
 
 void jb_shuffle_hash(jb_job *job) {
     const jb_find need = jb_index_need(job);
+    const jb_key_span span = jb_build_span(job, need);
     const jb_partitioning how = jb_table_partitioning(
-        job, jb_build_span(job, need), need, jb_fetched_bytes(job->query, &job->terms, job->build),
-        jb_clamp(job->inputs[job->build].active_rows / SMALLEST_PARTITION, 1,
-                 PARTITIONS_PER_THREAD * job->threads));
+        job, span, need, jb_fetched_bytes(job->query, &job->terms, job->build),
+        fewest_partitions(job, span, need));
     jb_partitioned partitions = {.count = how.count,
                                  .how = &how,
                                  .make_index = make_index,
