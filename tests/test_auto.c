@@ -97,6 +97,11 @@ static void the_choice_follows_the_data(void **state) {
     assert_int_equal(choose(w, JB_SEMI).strategy, JB_BROADCAST_HASH);
     w.condition = JB_ON_BAND;
     assert_int_equal(choose(w, JB_INNER).strategy, JB_RANGE_JOIN);
+    w.condition = JB_ON_RESIDUAL;
+    w.dups = 5000;
+    assert_int_equal(choose(w, JB_INNER).strategy, JB_RANGE_JOIN);
+    w.condition = JB_ON_BAND;
+    w.dups = 1;
     w.rows[JB_RIGHT] = 10;
     assert_int_equal(choose(w, JB_INNER).strategy, JB_NESTED_LOOP);
     w = plain;

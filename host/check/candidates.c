@@ -76,17 +76,32 @@ static bool is_ordering(const jb_term *term) {
     return jb_term_spans(term) && term->op >= JB_LESS && term->op <= JB_GREATER_EQUAL;
 }
 
+static bool is_true_last(const jb_term *term) {
+    return term->op == JB_LESS || term->op == JB_LESS_EQUAL;
+}
+
+// An inequality to order the rows by: if there is one, on a column that is bounded from both sides.
+static const jb_term *best_ordering(const jb_condition *on) {
+    const jb_term *first = NULL;
+    for (const jb_term *a = on->terms; a < on->terms + on->count; a++) {
+        for (const jb_term *b = on->terms; is_ordering(a) && b < a; b++)
+            if (is_ordering(b) && is_true_last(a) != is_true_last(b) &&
+                a->operands[JB_RIGHT].column == b->operands[JB_RIGHT].column)
+                return a;
+        first = !first && is_ordering(a) ? a : first;
+    }
+    return first;
+}
+
 bool jb_candidates_init(jb_candidates *c, const jb_query *query, bool indexed, jb_pool *pool,
                         jb_error *error) {
     const size_t rows = query->tables[JB_RIGHT]->rows;
     c->query = query;
     JB_TRY(c->rows = jb_allocate(&c->arena, rows * sizeof *c->rows, error));
-    for (size_t i = 0; indexed && i < query->on.count; i++) {
+    for (size_t i = 0; indexed && i < query->on.count; i++)
         if (jb_term_is_key(&query->on.terms[i]))
             return index_by_hash(c, rows, pool, error);
-        if (!c->ordered_by && is_ordering(&query->on.terms[i]))
-            c->ordered_by = &query->on.terms[i];
-    }
+    c->ordered_by = indexed ? best_ordering(&query->on) : NULL;
     for (uint32_t row = 0; row < rows; row++)
         if (!c->ordered_by || !right_value(c->ordered_by, row).null)
             c->rows[c->count++] = row;
@@ -103,7 +118,7 @@ static jb_span narrow_span(const jb_candidates *c, const jb_term *term, size_t l
     if (!is_ordering(term) || term->domain != c->ordered_by->domain ||
         term->operands[JB_RIGHT].column != c->ordered_by->operands[JB_RIGHT].column)
         return span;
-    const bool true_last = term->op == JB_LESS || term->op == JB_LESS_EQUAL;
+    const bool true_last = is_true_last(term);
     size_t low = span.begin, high = span.end;
     while (low < high) {
         const size_t middle = (low + high) / 2;

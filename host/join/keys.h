@@ -14,6 +14,11 @@ typedef struct {
     size_t width; // 4 or 8 bytes
 } jb_array;
 
+static inline int64_t jb_array_at(jb_array array, size_t index) {
+    return array.width == 4 ? ((const int32_t *)array.values)[index]
+                            : ((const int64_t *)array.values)[index];
+}
+
 typedef struct {
     const jb_condition *equalities;
     bool plain;

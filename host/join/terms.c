@@ -61,13 +61,21 @@ bool jb_share_an_interval(const jb_term *a, const jb_term *b, jb_side build) {
 jb_bounds jb_count_bounds(const jb_condition *residual, jb_side build) {
     jb_bounds bounds = {0};
     for (const jb_term *term = residual->terms; term < residual->terms + residual->count; term++) {
-        size_t earlier = 0;
+        unsigned earlier = 0;
         for (const jb_term *other = residual->terms; other < term; other++)
-            earlier += jb_share_an_interval(term, other, build);
-        bounds.tests += term->op != JB_NOT_EQUAL && earlier == 0;
-        bounds.closed += earlier == 1;
+            earlier |= jb_share_an_interval(term, other, build) ? jb_ends_of(other, build) : 0;
+        const unsigned ends = earlier | jb_ends_of(term, build);
+        bounds.tests += ends && !earlier;
+        bounds.closed += ends == JB_BOTH_ENDS && earlier != JB_BOTH_ENDS;
     }
     return bounds;
+}
+
+unsigned jb_ends_of(const jb_term *term, jb_side build) {
+    const jb_operator op = jb_bound_of(term, build).op;
+    return op == JB_NOT_EQUAL                     ? 0
+           : op == JB_LESS || op == JB_LESS_EQUAL ? JB_UPPER_END
+                                                  : JB_LOWER_END;
 }
 
 jb_bound jb_bound_of(const jb_term *term, jb_side build) {

@@ -42,6 +42,11 @@ typedef struct {
 
 jb_bound jb_bound_of(const jb_term *term, jb_side build);
 
+// The ends of the build operand's interval that it sets, as bits.
+enum { JB_LOWER_END = 1, JB_UPPER_END = 2, JB_BOTH_ENDS = 3 };
+
+unsigned jb_ends_of(const jb_term *term, jb_side build);
+
 // What a side's tuples must carry so that the output can be made.
 typedef struct {
     bool anything;

@@ -13,8 +13,9 @@ enum {
     FILTERED_SIZE_RATIO = 4,
 };
 
-// Nanoseconds on one core: a pair in a nested loop, and a row that a range join sorts or looks up.
-static const double LOOP_PAIR = 0.1, RANGE_ROW = 40;
+// Nanoseconds on one core: a pair in a nested loop, one that faces the residual of a hash join,
+// and a row that a range join sorts or looks up.
+static const double LOOP_PAIR = 0.1, RESIDUAL_PAIR = 3, RANGE_ROW = 40;
 
 static jb_side smaller_side(const jb_query *query) {
     return query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
@@ -24,37 +25,42 @@ static double rows_of(const jb_query *query, jb_side side) {
     return (double)query->tables[side]->rows;
 }
 
-// An interval that is open at one end may leave a good part of all the pairs to be compared.
-static double range_cost(const jb_query *query, const jb_terms *terms, jb_side build,
+// An interval that is open at one end may leave a good part of the pairs to be compared.
+static double range_cost(const jb_query *query, const jb_terms *terms, jb_side build, double pairs,
                          size_t threads) {
-    const double built = rows_of(query, build), probed = rows_of(query, jb_other(build));
     const jb_bounds bounds = jb_count_bounds(&terms->residual, build);
-    return !bounds.tests ? INFINITY
-                         : RANGE_ROW * (built * (double)threads + probed) +
-                               !bounds.closed * LOOP_PAIR * built * probed / 4;
+    const double rows = rows_of(query, build) * (double)threads + rows_of(query, jb_other(build));
+    return bounds.tests ? RANGE_ROW * rows * (1 + !!terms->keys.count) +
+                              !bounds.closed * LOOP_PAIR * pairs / 4
+                        : INFINITY;
+}
+
+// Only a probe row can leave at its first match, except in a nested loop on the CPU.
+static jb_side side_to_sort(const jb_request *request, const jb_query *query, const jb_terms *terms,
+                            double pairs, size_t threads) {
+    return !request->any_build ? request->method.build
+           : !jb_types[query->type].emits.pairs ||
+                   range_cost(query, terms, JB_RIGHT, pairs, threads) <=
+                       range_cost(query, terms, JB_LEFT, pairs, threads)
+               ? JB_RIGHT
+               : JB_LEFT;
 }
 
 static void choose_unkeyed(jb_method *method, const jb_request *request, const jb_query *query,
                            const jb_terms *terms, size_t threads, bool on_device) {
-    const jb_side smaller = smaller_side(query);
-    // Only a probe row can leave at its first match, except in a nested loop on the CPU.
-    const bool existence = !jb_types[query->type].emits.pairs;
-    const jb_side sorted = !request->any_build ? method->build
-                           : existence || range_cost(query, terms, JB_RIGHT, threads) <=
-                                              range_cost(query, terms, JB_LEFT, threads)
-                               ? JB_RIGHT
-                               : JB_LEFT;
+    const double pairs = rows_of(query, JB_LEFT) * rows_of(query, JB_RIGHT);
+    const jb_side smaller = smaller_side(query),
+                  sorted = side_to_sort(request, query, terms, pairs, threads);
     if (method->strategy == JB_STRATEGY_AUTO)
         method->strategy =
-            !on_device && range_cost(query, terms, sorted, threads) <
-                              LOOP_PAIR * rows_of(query, JB_LEFT) * rows_of(query, JB_RIGHT)
+            !on_device && range_cost(query, terms, sorted, pairs, threads) < LOOP_PAIR * pairs
                 ? JB_RANGE_JOIN
                 : JB_NESTED_LOOP;
     if (!request->any_build)
         return;
     if (method->strategy == JB_RANGE_JOIN)
         method->build = sorted;
-    else if (on_device && existence)
+    else if (on_device && !jb_types[query->type].emits.pairs)
         method->build = JB_RIGHT;
     else if (!on_device && query->tables[smaller]->rows < SHORTEST_LOOP)
         method->build = jb_other(smaller);
@@ -138,11 +144,24 @@ static void explain_costs(jb_passage *why, const candidate *best, const jb_reque
         best->cost.seconds > 0 ? next.cost.seconds / best->cost.seconds : 1);
 }
 
+// Few keys with an inequality beside them leave the residual most of the work.
+static bool choose_range(jb_method *method, const jb_request *request, const jb_query *query,
+                         double pairs, size_t threads) {
+    jb_terms terms;
+    jb_place_terms(&terms, query);
+    const jb_side sorted = side_to_sort(request, query, &terms, pairs, threads);
+    const bool cheaper = request->method.filter == JB_FILTER_NONE &&
+                         range_cost(query, &terms, sorted, pairs, threads) < RESIDUAL_PAIR * pairs;
+    if (cheaper)
+        *method = (jb_method){.strategy = JB_RANGE_JOIN, .build = sorted};
+    return cheaper;
+}
+
 static void explain_rule(jb_passage *why, const jb_method *method, bool on_device) {
     if (method->strategy == JB_RANGE_JOIN)
         jb_say(why,
-               "There is no equality, but an inequality lets each row search the sorted %s side, "
-               "which costs less than comparing every pair.",
+               "An inequality lets each row search the sorted %s side, which costs less than "
+               "comparing the pairs.",
                jb_side_name(method->build));
     else if (method->strategy == JB_NESTED_LOOP)
         jb_say(why, "There is no equality, and %s, so every pair is compared.",
@@ -170,7 +189,10 @@ bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, co
     const candidate best = cheapest(request, &situation, JB_STRATEGY_AUTO);
     *method = best.method;
     method->filter_on_trial = request->any_filter;
-    if (why)
+    const bool ranged = choose_range(method, request, query, best.cost.pairs, situation.threads);
+    if (why && ranged)
+        explain_rule(why, method, false);
+    else if (why)
         explain_costs(why, &best, request, &situation);
     return true;
 }

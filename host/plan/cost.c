@@ -74,7 +74,9 @@ static void add_inserts(const tally *t, table into, jb_find need, double times) 
 // whether the rows were partitioned for it.
 static bool add_shared_table(const tally *t, table shared, jb_find need, double fetched) {
     const double sized =
-        shared.direct ? shared.bytes : shared.bytes * t->build->rows / t->build->keys;
+        shared.direct
+            ? fmax(shared.bytes, (need != JB_FIND_HITS) * t->build->rows * (double)t->layout.width)
+            : shared.bytes * t->build->rows / t->build->keys;
     const bool serial = sized <= JB_MOST_SERIAL_REGIONS * (double)t->in->topology->l2_bytes / 2;
     const double times = serial ? (double)t->in->threads : 1;
     add_inserts(t, shared, need, times);
@@ -216,6 +218,7 @@ jb_cost jb_cost_of(const jb_method *method, const jb_situation *situation) {
      : method->strategy == JB_SHUFFLE_HASH ? add_shuffle_hash
                                            : add_sort_merge)(&t);
     const table whole = table_of(&t, t.layout.need);
+    cost.pairs = t.pairs;
     cost.direct = whole.direct;
     cost.table_bytes = whole.bytes;
     for (jb_work work = 0; work < JB_WORK_KINDS; work++)

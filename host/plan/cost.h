@@ -57,6 +57,7 @@ typedef struct {
     double amounts[JB_WORK_KINDS];
     double table_bytes; // of one table for the whole build side
     bool direct;
+    double pairs;   // with equal keys
     double seconds; // without the work that every method has, such as writing the output
 } jb_cost;
 

@@ -8,9 +8,8 @@
 #include "table/evaluate.h"
 
 enum {
-    // With this many times the root of the smaller side's rows, the samples have 25 keys in common
-    // if
-    // all match, and that side's meets 12 pairs if its keys come in twos.
+    // With this many times the root of the smaller side's rows, the samples have 25 keys in
+    // common when all match, and that side's meets 12 pairs when its keys come in twos.
     ROWS_PER_ROOT = 5,
     // No more than one is taken for this many rows of the join, which keeps it to a few per cent.
     ROWS_PER_SAMPLE = 384,
@@ -109,23 +108,18 @@ static bool take_sample(sampler *s, jb_side side, size_t picked, jb_traits *trai
     return true;
 }
 
-static int64_t word_at(jb_array words, size_t i) {
-    return words.width == 4 ? ((const int32_t *)words.values)[i]
-                            : ((const int64_t *)words.values)[i];
-}
-
 // Finds the range and the order, and returns the share of rows whose key is not the row before's.
 static double read_order(jb_traits *traits, const side_sample *x, jb_array words) {
     traits->sorted = true;
     for (size_t i = 0; i < x->count; i++) {
-        traits->sorted &= !i || word_at(words, i - 1) <= word_at(words, i);
+        traits->sorted &= !i || jb_array_at(words, i - 1) <= jb_array_at(words, i);
         traits->range =
-            jb_range_union(traits->range, (jb_range){word_at(words, i), word_at(words, i)});
+            jb_range_union(traits->range, (jb_range){jb_array_at(words, i), jb_array_at(words, i)});
     }
     size_t changes = 1;
     for (size_t i = 0; i < neighbours_of(x); i++) {
-        const int64_t word = word_at(words, i * x->count / neighbours_of(x)),
-                      next = word_at(words, x->count + i);
+        const int64_t word = jb_array_at(words, i * x->count / neighbours_of(x)),
+                      next = jb_array_at(words, x->count + i);
         changes += word != next;
         traits->sorted &= word <= next;
     }
@@ -165,7 +159,7 @@ static bool describe_side(sampler *s, jb_side side, jb_traits *traits) {
     JB_TRY(jb_encode_side(&keys, side, &words) &&
            (x->tuples = jb_allocate(&s->arena, 2 * x->count * sizeof(tuple), s->error)));
     for (size_t i = 0; i < x->count; i++)
-        x->tuples[i].word = word_at(words, i);
+        x->tuples[i].word = jb_array_at(words, i);
     uint32_t counters[JB_SORT_COUNTERS];
     keys.wide->sort(x->tuples, x->tuples + x->count, x->count, counters);
     count_keys(traits, x);
@@ -194,7 +188,9 @@ static void estimate_matches(const sampler *s, jb_traits traits[2]) {
 
 static bool sample_sides(sampler *s, jb_traits traits[2]) {
     const jb_table *const *const tables = s->query->tables;
-    const size_t most = (tables[JB_LEFT]->rows + tables[JB_RIGHT]->rows) / ROWS_PER_SAMPLE;
+    // A residual on few keys is costly however small the tables are.
+    const size_t most = jb_max((tables[JB_LEFT]->rows + tables[JB_RIGHT]->rows) / ROWS_PER_SAMPLE,
+                               s->terms->residual.count ? NEIGHBOURS : 0);
     if (most < NEIGHBOURS || !s->terms->keys.terms[0].operands[JB_LEFT].column->values)
         return true;
     s->equalities.count = s->terms->keys.count;

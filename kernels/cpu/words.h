@@ -1,4 +1,5 @@
-// Arithmetic on columns of words: their range, packing them into keys, and comparing them.
+// Arithmetic on columns of words: their range, packing them into keys, comparing and searching
+// them.
 #pragma once
 
 #include "kernels/common/compare.h"

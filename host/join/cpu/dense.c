@@ -22,6 +22,10 @@ size_t jb_direct_slots(jb_range keys, size_t rows, size_t width, jb_find need, s
     const uint64_t last = (uint64_t)keys.high - (uint64_t)keys.low;
     if (keys.low > keys.high || last >= INT32_MAX)
         return 0;
+    // Too few keys to share out among threads would leave many rows to one.
+    if (last >> SMALLEST_SHIFT <= JB_MOST_SERIAL_REGIONS && need != JB_FIND_HITS &&
+        rows * width > JB_MOST_SERIAL_REGIONS * l2_bytes / 2)
+        return 0;
     const size_t hashed = jb_hashed_bytes(rows, width, need);
     const size_t most = jb_max(hashed, jb_min(SMALL_TABLE_GROWTH * hashed, l2_bytes / 2));
     return jb_direct_bytes(last + 1, width, need) <= most ? last + 1 : 0;
@@ -38,7 +42,8 @@ jb_key_span jb_build_span(jb_job *job, jb_find need) {
     jb_range range = JB_NO_RANGE;
     for (size_t row = 0; row < keys.rows; row += keys.rows / SAMPLE_ROWS + 1)
         if (!keys.active || keys.active[row])
-            range = jb_range_union(range, (jb_range){jb_key_at(&keys, row), jb_key_at(&keys, row)});
+            range = jb_range_union(
+                range, (jb_range){jb_array_at(keys.keys, row), jb_array_at(keys.keys, row)});
     if (range.low <= range.high &&
         !jb_direct_slots(range, keys.active_rows, width, need, jb_l2_bytes(job)))
         return (jb_key_span){0};

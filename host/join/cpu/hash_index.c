@@ -27,7 +27,9 @@ jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_fi
                                       size_t row_bytes, size_t fewest) {
     const size_t rows = job->inputs[job->build].active_rows, width = job->kernels->width;
     const size_t bytes =
-        span.slots ? jb_direct_bytes(span.slots, width, need) : jb_hashed_bytes(rows, width, need);
+        span.slots ? jb_direct_bytes(need == JB_FIND_HITS ? span.slots : jb_max(span.slots, rows),
+                                     width, need)
+                   : jb_hashed_bytes(rows, width, need);
     const size_t count =
         jb_max(jb_partition_count(job, bytes + rows * row_bytes, jb_l2_bytes(job) / 2), fewest);
     return span.slots ? jb_split_span(span, count) : (jb_partitioning){.count = (uint32_t)count};

@@ -23,6 +23,20 @@ void jb_take_loop_terms(jb_condition *loop_terms, jb_condition *residual) {
     residual->count = left;
 }
 
+static jb_text common_start(const jb_column *column, size_t rows) {
+    jb_text start = {"", SIZE_MAX};
+    for (size_t row = 0; column->kind == JB_TEXT && start.length && row < rows; row++) {
+        if (jb_is_null(column, row))
+            continue;
+        const jb_text text = jb_text_at(column, row);
+        size_t same = start.length == SIZE_MAX ? text.length : 0;
+        while (same < jb_min(start.length, text.length) && start.bytes[same] == text.bytes[same])
+            same++;
+        start = (jb_text){text.bytes, same};
+    }
+    return start.length == SIZE_MAX ? (jb_text){"", 0} : start;
+}
+
 bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
     *tests = (jb_tests){0};
     if (job->terms.keys.count)
@@ -37,6 +51,8 @@ bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
             place++;
         tests->count = jb_max(tests->count, place + 1);
         jb_test *const test = &tests->tests[place];
+        if (!test->term_count)
+            test->start = common_start(term->operands[job->build].column, rows);
         test->terms[test->term_count++] = term;
         const bool narrow =
             term->domain == JB_INT64 && term->operands[job->build].column->kind == JB_INT32;
@@ -47,28 +63,30 @@ bool jb_plan_tests(jb_job *job, jb_tests *tests, size_t rows) {
     return true;
 }
 
-// A text's first eight bytes, as a word that orders as they do.
-static int64_t text_prefix(jb_text text) {
-    uint64_t prefix = 0;
-    memcpy(&prefix, text.bytes, jb_min(text.length, sizeof prefix));
-    return (int64_t)(__builtin_bswap64(prefix) ^ UINT64_C(1) << 63);
+// A text's eight bytes after the start, as a word that orders as they do. A text that starts
+// otherwise is below or above all that have it.
+static int64_t text_word(jb_text text, jb_text start) {
+    const int order = memcmp(text.bytes, start.bytes, jb_min(text.length, start.length));
+    if (order || text.length < start.length)
+        return order > 0 ? INT64_MAX : INT64_MIN;
+    uint64_t bytes = 0;
+    memcpy(&bytes, text.bytes + start.length, jb_min(text.length - start.length, sizeof bytes));
+    return (int64_t)(__builtin_bswap64(bytes) ^ UINT64_C(1) << 63);
 }
 
 // One side's words for a term, or with none for the key.
-static void load_words(const jb_job *job, const jb_term *term, jb_side side, const uint32_t *rows,
-                       size_t count, jb_operand_batch *batch) {
+static void load_words(const jb_job *job, const jb_test *test, const jb_term *term, jb_side side,
+                       const uint32_t *rows, size_t count, jb_operand_batch *batch) {
     if (!term) {
-        const jb_array keys = job->key_words[side];
         for (size_t i = 0; i < count; i++)
-            batch->words[i] = keys.width == 4 ? ((const int32_t *)keys.values)[rows[i]]
-                                              : ((const int64_t *)keys.values)[rows[i]];
+            batch->words[i] = jb_array_at(job->key_words[side], rows[i]);
         memset(batch->valid, 1, count);
         return;
     }
     const jb_column *const column = term->operands[side].column;
     jb_load_operand(batch, term, side, (jb_row_set){.list = rows}, count);
     for (size_t i = 0; column->kind == JB_TEXT && i < count; i++)
-        batch->words[i] = text_prefix(jb_text_of(column, batch->words[i]));
+        batch->words[i] = text_word(jb_text_of(column, batch->words[i]), test->start);
 }
 
 jb_mask jb_store_test_words(const jb_job *job, const jb_tests *tests, const uint32_t *rows,
@@ -76,7 +94,7 @@ jb_mask jb_store_test_words(const jb_job *job, const jb_tests *tests, const uint
     jb_mask present = jb_mask_of_bytes(NULL, count, 1);
     for (const jb_test *test = tests->tests; test < tests->tests + tests->count; test++) {
         jb_operand_batch batch;
-        load_words(job, test->terms[0], job->build, rows, count, &batch);
+        load_words(job, test, test->terms[0], job->build, rows, count, &batch);
         if (test->kernels == job->narrow)
             job->wide->narrow((uint32_t *)test->words + place, batch.words, count);
         else
@@ -117,7 +135,7 @@ void jb_make_intervals(const jb_job *job, const jb_tests *tests, const uint32_t 
             const jb_term *const term = test->terms[j];
             const jb_bound bound = term ? jb_bound_of(term, job->build) : (jb_bound){JB_EQUAL, 0};
             jb_operand_batch batch;
-            load_words(job, term, job->probe, rows, count, &batch);
+            load_words(job, test, term, job->probe, rows, count, &batch);
             for (size_t i = 0; i < count; i++) {
                 all[i] = tighten(all[i], bound.op, batch.words[i] + bound.shift);
                 possible[i] &= batch.valid[i] & (all[i].low <= all[i].high);

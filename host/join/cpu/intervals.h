@@ -9,13 +9,14 @@
 enum { JB_LOOP_TERMS = 8 };
 
 // Moves the comparisons that intervals decide out of the residual. Those on the order of texts are
-// tested on their first bytes only, and stay in it as well.
+// tested on eight bytes only, and stay in it as well.
 void jb_take_loop_terms(jb_condition *loop_terms, jb_condition *residual);
 
 typedef struct {
     const jb_kernels *kernels; // for the width of the words
     void *words;               // one for each build row
     const jb_term *terms[JB_LOOP_TERMS];
+    jb_text start;     // that all the texts of the build side have, and the words leave out
     size_t term_count; // none: the test is on the key words
 } jb_test;
 

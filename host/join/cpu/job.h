@@ -99,11 +99,6 @@ static inline size_t jb_number_at(const jb_job *job, const void *words, size_t i
                                     : ((const uint64_t *)words)[index];
 }
 
-static inline int64_t jb_key_at(const jb_input *input, size_t row) {
-    return input->keys.width == 4 ? ((const int32_t *)input->keys.values)[row]
-                                  : ((const int64_t *)input->keys.values)[row];
-}
-
 static inline size_t jb_l2_bytes(const jb_job *job) {
     return jb_pool_topology(job->pool)->l2_bytes;
 }

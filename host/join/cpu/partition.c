@@ -137,6 +137,9 @@ static bool write_blocks(partitioner *p, jb_piece side) {
     jb_job *const job = p->job;
     p->stride = p->records ? p->records->stride : 2 * job->kernels->width;
     const size_t bytes = size_blocks(p, side.rows);
+    if (p->records && bytes / p->stride > UINT32_MAX)
+        return JB_FAIL(job->error, "too many rows to partition on %zu threads; use fewer",
+                       job->threads);
     p->base = jb_job_allocate(job, bytes);
     p->writers = jb_allocate_zeroed(&job->arena, job->threads * sizeof *p->writers, job->error);
     p->partitions = jb_job_allocate(job, p->how->count * sizeof *p->partitions);

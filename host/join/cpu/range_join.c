@@ -4,6 +4,8 @@
 // The other tests shorten that stretch through their running extremes: no row before the first
 // whose running maximum reaches the interval can lie in it, and likewise from the other end. For
 // build rows that are short intervals themselves, little else is left.
+//
+// With an equality too, the rows are sorted by its key first, and all this happens within each key.
 #include <string.h>
 
 #include "join/cpu/emit.h"
@@ -20,13 +22,14 @@ enum {
 
 typedef struct {
     jb_loop loop;
+    bool keyed; // the first test is on the key words
     size_t sorted_test;
     // For each test: the largest word up to each row, and the smallest from it on.
     jb_directory rising[JB_LOOP_TERMS + 1], falling[JB_LOOP_TERMS + 1];
 } sorted_loop;
 
 static int64_t word_of(const jb_test *test, size_t row) {
-    return jb_signed_word(test->kernels, test->words, row);
+    return jb_array_at((jb_array){test->words, test->kernels->width}, row);
 }
 
 static void set_word(const jb_test *test, void *words, size_t row, int64_t word) {
@@ -37,33 +40,48 @@ static void set_word(const jb_test *test, void *words, size_t row, int64_t word)
 }
 
 // How many ends the test's interval has. One that wraps around, for `<>`, has none to search for.
-static size_t ends_of(const jb_test *test) {
-    return !test->term_count                    ? 2
-           : test->terms[0]->op == JB_NOT_EQUAL ? 0
-                                                : jb_min(test->term_count, 2);
+static int ends_of(const sorted_loop *s, size_t t) {
+    const jb_test *const test = &s->loop.tests.tests[t];
+    unsigned ends = test->term_count ? 0 : JB_BOTH_ENDS;
+    for (size_t i = 0; i < test->term_count; i++)
+        ends |= jb_ends_of(test->terms[i], s->loop.job->build);
+    return __builtin_popcount(ends);
 }
 
-// Puts the rows in the order of one test's words, leaving out those with a NULL.
-static bool sort_rows(jb_loop *l, const jb_test *test) {
+typedef struct {
+    int64_t word, place;
+} tuple;
+
+// Sorts tuples that are in the order of their keys by the words of a test, within each key.
+static void sort_within_keys(const jb_job *job, const jb_test *test, tuple *tuples, size_t count) {
+    uint32_t counters[JB_SORT_COUNTERS];
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (const int64_t key = tuples[first].word; end < count && tuples[end].word == key; end++)
+            tuples[end].word = word_of(test, (size_t)tuples[end].place);
+        job->wide->sort(tuples + first, tuples + count, end - first, counters);
+    }
+}
+
+// Puts the rows in order, leaving out those with a NULL.
+static bool sort_rows(sorted_loop *s) {
+    jb_loop *const l = &s->loop;
     jb_job *const job = l->job;
-    const size_t rows = l->rows, width = job->kernels->width;
-    struct {
-        int64_t word, place;
-    } *const tuples = jb_job_allocate(job, 2 * rows * sizeof *tuples);
+    const size_t rows = l->rows;
+    tuple *const tuples = jb_job_allocate(job, 2 * rows * sizeof *tuples);
     uint32_t *const row_numbers = jb_job_allocate(job, rows * sizeof *row_numbers);
     char *const carried = jb_job_reserve(job, &(jb_buffer){0}, rows);
     JB_TRY(tuples && row_numbers && carried);
     size_t count = 0;
     for (size_t place = 0; place < rows; place++) {
-        tuples[count].word = word_of(test, place);
-        tuples[count].place = (int64_t)place;
+        tuples[count] = (tuple){s->keyed ? word_of(l->tests.tests, place) : 0, (int64_t)place};
         count += l->present[place / JB_BATCH].bits[place % JB_BATCH / 64] >> place % 64 & 1;
     }
     uint32_t counters[JB_SORT_COUNTERS];
-    job->wide->sort(tuples, tuples + rows, count, counters);
+    job->wide->sort(tuples, tuples + count, count, counters);
+    sort_within_keys(job, &l->tests.tests[s->sorted_test], tuples, count);
     for (size_t i = 0; i < count; i++)
         row_numbers[i] = (uint32_t)tuples[i].place;
-    job->kernels->gather(carried, l->carried, width, row_numbers, count);
+    job->kernels->gather(carried, l->carried, job->kernels->width, row_numbers, count);
     for (size_t i = 0; i < count; i++)
         row_numbers[i] = l->row_numbers[row_numbers[i]];
     l->rows = count;
@@ -73,27 +91,42 @@ static bool sort_rows(jb_loop *l, const jb_test *test) {
     return true;
 }
 
-static bool find_extremes(sorted_loop *s, size_t t) {
+static bool same_key(const sorted_loop *s, size_t row, size_t other) {
+    return !s->keyed || word_of(s->loop.tests.tests, row) == word_of(s->loop.tests.tests, other);
+}
+
+static void run_extremes(const sorted_loop *s, const jb_test *test, void *rising, void *falling) {
+    jb_range seen = JB_NO_RANGE;
+    for (size_t up = 0, down = s->loop.rows - 1; up < s->loop.rows; up++, down--) {
+        seen.high = up && same_key(s, up, up - 1) ? seen.high : INT64_MIN;
+        seen.low = up && same_key(s, down, down + 1) ? seen.low : INT64_MAX;
+        seen = jb_range_union(seen, (jb_range){word_of(test, down), word_of(test, up)});
+        set_word(test, rising, up, seen.high);
+        set_word(test, falling, down, seen.low);
+    }
+}
+
+static bool is_sorted_by(const sorted_loop *s, size_t t) {
+    return t == s->sorted_test || (s->keyed && t == 0);
+}
+
+// Only words that ascend over all the rows get a directory.
+static bool prepare_search(sorted_loop *s, size_t t) {
+    jb_job *const job = s->loop.job;
     const jb_test *const test = &s->loop.tests.tests[t];
     const size_t rows = s->loop.rows;
-    jb_job *const job = s->loop.job;
-    if (!ends_of(test))
-        return true;
-    if (t == s->sorted_test) {
-        JB_TRY(jb_make_directory(job, &s->rising[t], test->kernels, test->words, rows));
-        s->falling[t] = s->rising[t];
-        return true;
+    void *rising = test->words, *falling = test->words;
+    if (!is_sorted_by(s, t)) {
+        JB_TRY((rising = jb_job_allocate(job, rows * test->kernels->width)) &&
+               (falling = jb_job_allocate(job, rows * test->kernels->width)));
+        run_extremes(s, test, rising, falling);
     }
-    void *const rising = jb_job_allocate(job, rows * test->kernels->width);
-    void *const falling = jb_job_allocate(job, rows * test->kernels->width);
-    JB_TRY(rising && falling);
-    jb_range seen = JB_NO_RANGE;
-    for (size_t row = 0; row < rows; row++) {
-        seen = jb_range_union(seen, (jb_range){word_of(test, rows - 1 - row), word_of(test, row)});
-        set_word(test, rising, row, seen.high);
-        set_word(test, falling, rows - 1 - row, seen.low);
-    }
-    return jb_make_directory(job, &s->rising[t], test->kernels, rising, rows) &&
+    s->rising[t] = (jb_directory){.kernels = test->kernels, .words = rising};
+    JB_TRY((s->keyed && t > 0) ||
+           jb_make_directory(job, &s->rising[t], test->kernels, rising, rows));
+    s->falling[t] = s->rising[t];
+    s->falling[t].words = falling;
+    return s->keyed || falling == rising ||
            jb_make_directory(job, &s->falling[t], test->kernels, falling, rows);
 }
 
@@ -101,17 +134,29 @@ typedef struct {
     uint32_t begin[JB_BATCH], end[JB_BATCH];
 } stretches;
 
+// With no directory, each value is looked for within its stretch.
+static void search(const jb_directory *in, const stretches *found, const int64_t *values,
+                   size_t count, uint32_t *places) {
+    if (in->starts)
+        jb_count_below(in, values, count, places);
+    for (size_t i = 0; !in->starts && i < count; i++) {
+        places[i] = found->begin[i];
+        in->kernels->count_below(&places[i], in->words,
+                                 jb_max(found->end[i], places[i]) - places[i], &values[i], 1);
+    }
+}
+
 static void shorten(stretches *found, const sorted_loop *s, size_t t, const jb_intervals *intervals,
                     size_t count) {
     uint32_t places[JB_BATCH];
     int64_t high[JB_BATCH], beyond[JB_BATCH] = {0};
-    jb_count_below(&s->rising[t], intervals->low[t], count, places);
+    search(&s->rising[t], found, intervals->low[t], count, places);
     for (size_t i = 0; i < count; i++) {
         found->begin[i] = (uint32_t)jb_max(found->begin[i], places[i]);
         high[i] = (int64_t)((uint64_t)intervals->low[t][i] + intervals->span[t][i]);
         beyond[i] = high[i] + (high[i] < INT64_MAX);
     }
-    jb_count_below(&s->falling[t], beyond, count, places);
+    search(&s->falling[t], found, beyond, count, places);
     for (size_t i = 0; i < count; i++)
         if (high[i] < INT64_MAX)
             found->end[i] = (uint32_t)jb_min(found->end[i], places[i]);
@@ -142,7 +187,7 @@ static void emit_candidates(jb_worker *worker, const sorted_loop *s, const jb_ba
     for (size_t t = 0; t < s->loop.tests.count; t++) {
         const jb_test *const test = &s->loop.tests.tests[t];
         const uint64_t all = test->kernels->width == 4 ? UINT32_MAX : UINT64_MAX;
-        if (t == s->sorted_test && ends_of(test))
+        if (is_sorted_by(s, t) && ends_of(s, t))
             continue;
         size_t kept = 0;
         for (size_t i = 0; i < c->count; i++) {
@@ -171,7 +216,7 @@ static void join_batch(jb_worker *worker, const jb_batch *batch, void *context) 
     for (size_t i = 0; i < JB_BATCH; i++)
         found.begin[i] = 0, found.end[i] = (uint32_t)s->loop.rows;
     for (size_t t = 0; t < s->loop.tests.count; t++)
-        if (ends_of(&s->loop.tests.tests[t]))
+        if (ends_of(s, t))
             shorten(&found, s, t, &intervals, batch->count);
     candidates c;
     c.count = 0;
@@ -204,13 +249,14 @@ void jb_range_join(jb_job *job) {
     const jb_tests *const tests = &s.loop.tests;
     if (!jb_lay_out_loop(&s.loop))
         return;
-    for (size_t t = 0; t < tests->count; t++)
-        if (ends_of(&tests->tests[t]) > ends_of(&tests->tests[s.sorted_test]))
+    s.keyed = job->terms.keys.count;
+    for (size_t t = s.sorted_test = s.keyed; t < tests->count; t++)
+        if (ends_of(&s, t) > ends_of(&s, s.sorted_test))
             s.sorted_test = t;
-    if ((tests->count && !sort_rows(&s.loop, &tests->tests[s.sorted_test])) || !s.loop.rows)
+    if (!sort_rows(&s) || !s.loop.rows)
         return;
     for (size_t t = 0; t < tests->count; t++)
-        if (!find_extremes(&s, t))
+        if (ends_of(&s, t) && !prepare_search(&s, t))
             return;
     jb_end_phase(job->profile, JB_PHASE_SORT);
     const size_t rows = job->inputs[job->probe].rows;

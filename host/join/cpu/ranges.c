@@ -30,7 +30,7 @@ static size_t take_sample(jb_job *job, sample *samples, size_t most) {
     size_t count = 0;
     for (const jb_input *input = job->inputs; input < job->inputs + 2; input++)
         for (size_t row = 0; row < input->rows; row += step) {
-            samples[count].key = jb_key_at(input, row);
+            samples[count].key = jb_array_at(input->keys, row);
             count += !input->active || input->active[row];
         }
     uint32_t counters[JB_SORT_COUNTERS];
@@ -97,7 +97,8 @@ static jb_piece *split_sorted(jb_job *job, const jb_input *input, const jb_parti
         size_t low = 0, high = rest.rows;
         while (low < high) {
             const size_t middle = (low + high) / 2;
-            if (how->of_digit[digit_of(how, jb_key_at(input, rest.first + middle))] <= partition)
+            if (how->of_digit[digit_of(how, jb_array_at(input->keys, rest.first + middle))] <=
+                partition)
                 low = middle + 1;
             else
                 high = middle;

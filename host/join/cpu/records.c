@@ -120,10 +120,9 @@ static void write_field(const jb_job *job, const jb_records *records, const jb_f
     const size_t width = jb_kind_width(source.kind), stride = records->stride, count = rows->count;
     const size_t text_offset = field->text_offset;
     jb_words room;
-    const void *values = !field->offset ? NULL
-                         : source.kind == JB_ROW_NUMBER
-                             ? rows->list
-                             : jb_fetch(job, rows, source.values, width, &room);
+    const void *values = rows->list;
+    if (field->offset && source.kind != JB_ROW_NUMBER)
+        values = jb_fetch(job, rows, source.values, width, &room);
     if (field->text_room) {
         const char *const heap = records->base - text_offset;
         for (size_t i = 0; i < count; i++) {

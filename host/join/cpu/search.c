@@ -12,16 +12,16 @@ static size_t digit_of(const jb_directory *d, int64_t value) {
 
 bool jb_make_directory(jb_job *job, jb_directory *directory, const jb_kernels *kernels,
                        const void *words, size_t count) {
-    jb_directory d = {
-        .kernels = kernels,
-        .words = words,
-        .range = {jb_signed_word(kernels, words, 0), jb_signed_word(kernels, words, count - 1)}};
+    const jb_array array = {words, kernels->width};
+    jb_directory d = {.kernels = kernels,
+                      .words = words,
+                      .range = {jb_array_at(array, 0), jb_array_at(array, count - 1)}};
     while (digit_of(&d, d.range.high) > count / WORDS_PER_DIGIT + 1)
         d.shift++;
     const size_t digits = digit_of(&d, d.range.high) + 1;
     JB_TRY(d.starts = jb_allocate_zeroed(&job->arena, digits * sizeof *d.starts, job->error));
     for (size_t i = 0; i < count; i++) // for now, where each digit's words end
-        d.starts[digit_of(&d, jb_signed_word(kernels, words, i))] = (uint32_t)i + 1;
+        d.starts[digit_of(&d, jb_array_at(array, i))] = (uint32_t)i + 1;
     for (size_t digit = 0, start = 0; digit < digits; digit++) {
         const size_t end = jb_max(d.starts[digit], start);
         d.starts[digit] = (uint32_t)start;

@@ -13,10 +13,6 @@ typedef struct {
     size_t window;
 } jb_directory;
 
-static inline int64_t jb_signed_word(const jb_kernels *kernels, const void *words, size_t index) {
-    return kernels->width == 4 ? ((const int32_t *)words)[index] : ((const int64_t *)words)[index];
-}
-
 // There must be at least one word.
 bool jb_make_directory(jb_job *job, jb_directory *directory, const jb_kernels *kernels,
                        const void *words, size_t count);

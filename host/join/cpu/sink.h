@@ -17,7 +17,7 @@ typedef struct {
         size_t capacity, staged_rows;
     } streams[JB_SHAPES];
     uint64_t rows, *sums;
-    // Rows wait here until they fill whole cache lines.
+    // Rows that would not fill whole cache lines wait here until they make a batch.
     _Alignas(JB_CACHE_LINE) int64_t staged[JB_SHAPES][2][JB_BATCH + JB_OVERRUN];
 } jb_sink;
 
