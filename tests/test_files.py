@@ -1,5 +1,6 @@
 """CSV files and folders of .npy files, in and out."""
 
+import os
 import resource
 import signal
 
@@ -14,6 +15,8 @@ SAVED = {
     "byte-order mark": "\ufeff" + CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
+    "a stated delimiter": "sep=:\r\n" + CLEAN.replace(",", ":"),
+    "an empty row above the header": ",\n" + CLEAN,
     "no final line end": CLEAN[:-1],
     "blank lines": "\n" + CLEAN.replace("\n", "\n\n"),
     "a line of spaces": CLEAN + "  \n",
@@ -91,10 +94,11 @@ UNREADABLE = {
     "k,v\n1,a\n\n2\n": "l.csv line 4 has 1 field, but",
     'k,v\r\n1,"a\r\nb"\r\n2,c,d\r\n': "l.csv line 4 has 3 fields",
     "Sales report\nk,v\n1,a\n": "title above the header",
+    "Sales report,\nk,v\n1,a\n": "line 2 has that name (is there a title",
     'k,v\n1,"a\n2,b\n': "l.csv line 2: a quote is never closed",
     'k,v\n1,a"b\n': "l.csv line 2: a stray quote",
     "k,v\n1,a\n".encode("utf-16"): "l.csv is UTF-16",
-    "k,v\n1,a\nn/a,b\n": "k in l.csv has 'n/a' in row 2, which cannot be read as a number",
+    "k,v\n1,a\nn/a,b\n": "l.csv line 3: k has 'n/a' in row 2, which cannot be read as a number",
     "k\na\nb\n": "but k in r.csv is numeric",
     "k\n9007199254740993\n1.5\n": "'9007199254740993' in row 1",
     "k;v\n1.044;a\n264;b\n": "the point may mark thousands",
@@ -226,6 +230,8 @@ def test_an_unfinished_folder_is_not_a_table(jb):
 
     join = ("join", "l.csv", "r.csv", "--on", "k", "-o", "out/")
     assert "out//z.npy" in jb.refusal(*join, preexec_fn=small_files, restore_signals=False)
+    assert not list((jb.folder / "out").iterdir())
+    (jb.folder / "out" / "UNFINISHED").mkdir()  # as a killed join leaves it
     assert "not written to the end" in jb.refusal("join", "out", "out", "--on", "k")
 
 
@@ -249,3 +255,90 @@ def test_output_reads_back_the_same(jb):
     jb("join", "l.csv", "r.csv", "--on", "k", "-o", "l.csv")
     assert jb.join("--on", "k") == first
     assert len(jb.join("--on", "k", "--where", '"a;b;c;d;e" is null')[1]) == 1
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n"])
+def test_a_file_of_many_blocks_whose_columns_widen_late(jb, line_end):
+    rows = [(i, -i, i * 7919, f'a "{i}",\n' * (i % 3 + 1)) for i in range(20000)]
+    rows += [(20000, -(2**63), "007", 'long "text" ' * 9000), (20001, 2**63 - 1, 2**63, "x")]
+    lines = ['{},{},{},"{}"'.format(*row[:3], row[3].replace('"', '""')) for row in rows]
+    text = line_end.join(["k,wide,word,note", *lines])
+    jb.write(l=text, r="k\n-1\n")
+    assert jb.join("--on", "k", "--type", "anti")[1] == bag(rows)
+    jb.write(l=text + line_end + "1,2")
+    line = len((text + line_end).splitlines()) + 1
+    assert f"line {line} has 2 fields" in jb.refusal("join", "l.csv", "r.csv", "--on", "k")
+
+
+@pytest.mark.parametrize(("kind", "digits"), [("f4", 6), ("f8", 15)])
+def test_reals_get_the_fewest_digits(jb, kind, digits):
+    dice = np.random.default_rng(1)
+    wild = dice.normal(size=3000) * 10.0 ** dice.integers(-6, 17, 3000)
+    edges = [2.0 ** np.arange(-16, 53), 10.0 ** np.arange(-6, 17)]
+    values = np.concatenate([wild, wild.round(2), *edges]).astype(kind)
+    save(jb.folder / "l", v=values)
+    jb.write(r="k\n1\n")
+
+    def spell(value):
+        texts = (f"{float(value):.{count}g}" for count in range(digits, 18))
+        return next(text for text in texts if type(value)(text) == value) + ",1"
+
+    written = jb("join", "l", "r.csv", "--type", "cross").splitlines()[1:]
+    assert sorted(written) == sorted(map(spell, values))
+
+
+@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+def test_many_chunks_reach_a_folder(jb, backend):
+    save(jb.folder / "l", a=np.arange(500), t=np.arange(500).astype("S3"))
+    save(jb.folder / "r", b=np.arange(400), b_valid=np.arange(400) > 0)
+    jb("join", "l", "r", "--type", "cross", "--backend", backend, "-o", "out/")
+    out = load(jb.folder / "out")
+    assert np.array_equal(np.sort(out["a"] * 400 + out["b"] * out["b.valid"]), np.arange(200000))
+    assert np.array_equal(out["t"].astype(int), out["a"])
+    assert np.array_equal(out["b.valid"].sum(), 500 * 399)
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_closed_pipe_ends_a_join_too_large_for_memory(jb, ignored):
+    save(jb.folder / "l", a=np.arange(10**6))
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = jb.call("join", "l", "l", "--type", "cross", stdout=writing, restore_signals=not ignored)
+    os.close(writing)
+    assert done.returncode == (2 if ignored else -signal.SIGPIPE)
+
+
+def test_limits(jb):
+    join = ("join", "l.csv", "r.csv", "--on")
+    jb.write(l="k" + ",c" * 16383 + "\n1" + ",2" * 16383 + "\n", r="k\n1\n")
+    assert jb(*join, "k") == (jb.folder / "l.csv").read_text()
+    assert "at most 65536 bytes" in jb.refusal(*join, "k" + " " * 65536)
+    assert "at most 64 comparisons" in jb.refusal(*join, ",".join("k" * 65))
+    jb.write(l="k" + ",c" * 16384)
+    assert "16385 columns, and the most is 16384" in jb.refusal(*join, "k")
+    jb.write(l="k,v\n1," + "x" * (2**24 - 1) + "\n")
+    assert jb(*join, "k") == (jb.folder / "l.csv").read_text()
+    jb.write(l="k,v\n1," + "x" * 2**24)
+    assert "line 2: a field is longer than 16777215 bytes" in jb.refusal(*join, "k")
+    (jb.folder / "l").mkdir()
+    with (jb.folder / "l" / "k.npy").open("wb") as file:
+        header = {"descr": "|i1", "fortran_order": False, "shape": (2**31,)}
+        np.lib.format.write_array_header_1_0(file, header)
+    assert "more than 2147483647 rows" in jb.refusal("join", "l", "l", "--on", "k")
+
+
+@pytest.mark.parametrize("command", ["join l.csv r.csv", "run --list --left l.csv --right r.csv"])
+def test_notes(jb, command):
+    def notes(**files):
+        jb.write(**files)
+        done = jb.call(*command.split(), "--on", "k")
+        assert done.returncode == 0
+        return done.stderr.decode()
+
+    assert notes(l="k\n2024-01-31\n2024-02-01\n", r="k\n31/01/2024\n") == (
+        "joinbench: note: the keys share no value: k in l.csv has '2024-01-31', '2024-02-01', "
+        "and k in r.csv has '31/01/2024'\n"
+    )
+    assert not notes(l="k\n" + "1\n" * 20000 + "2\n", r="k\n2\n")
+    assert "l.csv line 3 has nothing but delimiters" in notes(l="k,v\n2,a\n,\n")
+    assert "save r.csv as UTF-8" in notes(l="k\na\nZoë\n", r="k\na\nZoë\n".encode("latin-1"))

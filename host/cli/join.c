@@ -1,26 +1,46 @@
 #include <string.h>
 
+#include "cli/notes.h"
 #include "cli/plugins.h"
-#include "runtime/file.h"
 #include "table/npy.h"
 
-static bool write_rows(const jb_rows *rows, const char *path, jb_error *error) {
-    if (path && *path && (path[strlen(path) - 1] == '/' || jb_is_folder(path)))
-        return jb_npy_write(path, rows, error);
-    jb_new_file file;
-    JB_TRY(jb_new_file_open(&file, path, error));
-    jb_csv_write(file.stream, rows);
-    return jb_new_file_close(&file, true, error);
+// Writes the rows of a join that has run, or else runs it and writes them as they are made.
+static bool write_rows(const jb_writer *writer, const jb_rows *rows, jb_execution *pending,
+                       jb_error *error) {
+    if (!pending)
+        return jb_write_chunks(writer, rows->chunks, error);
+    pending->writer = writer;
+    return jb_execution_complete(pending, error) && jb_result_flush(&pending->result, error);
 }
 
 static bool join_and_write(jb_invocation *in, jb_execution *e, jb_error *error) {
-    const char *const obstacle = jb_execution_obstacle(e);
+    const char *const obstacle = jb_execution_obstacle(e), *const path = in->options[JB_OPTION_OUT];
     if (obstacle)
         return JB_FAIL(error, "%s", obstacle);
+    jb_note_query(in, e->query);
+    JB_TRY(jb_execution_stage(e, error));
+    // A plug-in's rows are validated before any is written.
+    const bool streams =
+        e->query->output != JB_OUTPUT_SUM && !jb_strategies[jb_execution_method(e).strategy].plugin;
+    jb_execution *const pending = streams ? e : NULL;
     jb_rows rows;
-    return jb_execution_stage(e, error) && jb_execution_complete(e, error) &&
-           jb_check_plugin(in, e, error) && jb_rows_of_output(&rows, &e->result, e->query, error) &&
-           write_rows(&rows, in->options[JB_OPTION_OUT], error);
+    JB_TRY(streams ? jb_rows_of_sources(&rows, e->query, &in->arena, error)
+                   : jb_execution_complete(e, error) && jb_check_plugin(in, e, error) &&
+                         jb_rows_of_output(&rows, &e->result, e->query, error));
+    jb_writer writer = {.pool = e->backend.pool};
+    if (path && *path && (path[strlen(path) - 1] == '/' || jb_is_folder(path))) {
+        const jb_join_type type = e->query->type;
+        const bool padded =
+            type == JB_LEFT_OUTER || type == JB_RIGHT_OUTER || type == JB_FULL_OUTER;
+        const bool written = jb_npy_start(&writer, path, &rows, padded, error) &&
+                             write_rows(&writer, &rows, pending, error);
+        return jb_npy_finish(&writer, written, error);
+    }
+    jb_new_file file;
+    JB_TRY(jb_new_file_open(&file, path, error));
+    const bool written =
+        jb_csv_start(&writer, &file, &rows, error) && write_rows(&writer, &rows, pending, error);
+    return jb_new_file_close(&file, written, error);
 }
 
 static bool join(jb_invocation *in, jb_error *error) {
@@ -36,9 +56,9 @@ static bool join(jb_invocation *in, jb_error *error) {
                                 .output = jb_axis_of(&c, JB_AXIS_OUTPUT),
                                 .with_keys = true};
     jb_execution execution = {.query = &query, .request = jb_request_of(&c)};
-    const bool joined = jb_read_tables(tables, in->operands, in, error) &&
+    const bool joined = jb_backend_of(&in->machine, &c, &execution.backend, error) &&
+                        jb_read_tables(tables, in->operands, in, error) &&
                         jb_query_init(&query, &text, error) &&
-                        jb_backend_of(&in->machine, &c, &execution.backend, error) &&
                         join_and_write(in, &execution, error);
     jb_execution_release(&execution);
     jb_query_release(&query);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/notes.h"
 #include "runtime/file.h"
 #include "table/npy.h"
 
@@ -20,15 +20,21 @@ static bool has_column(const jb_table *table, const char *name) {
     return false;
 }
 
+jb_pool *jb_pool_for_tables(const jb_invocation *in) {
+    return in->machine.case_pool ? in->machine.case_pool : in->machine.all_cores;
+}
+
 bool jb_read_tables(jb_table tables[2], const char *const paths[2], const jb_invocation *in,
                     jb_error *error) {
     jb_csv_options csv = {.no_header = in->options[JB_OPTION_NO_HEADER],
                           .null_text = in->options[JB_OPTION_NULL],
                           .text_columns = in->text_columns};
     JB_TRY(read_delimiter(in->options[JB_OPTION_DELIMITER], &csv.delimiter, error));
+    jb_pool *const pool = jb_pool_for_tables(in);
     for (size_t side = 0; side < 2; side++)
-        JB_TRY(jb_is_folder(paths[side]) ? jb_npy_read(&tables[side], paths[side], error)
-                                         : jb_csv_read(&tables[side], paths[side], &csv, error));
+        JB_TRY(jb_is_folder(paths[side])
+                   ? jb_npy_read(&tables[side], paths[side], pool, error)
+                   : jb_csv_read(&tables[side], paths[side], &csv, pool, error));
     for (const char **name = in->text_columns; *name; name++)
         if (!has_column(&tables[JB_LEFT], *name) && !has_column(&tables[JB_RIGHT], *name))
             return JB_FAIL(error, "--text: neither table has a column '%s'", *name);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/basics.h"
+#include "table/csv.h"
 #include "table/number.h"
 
 // How much of a user's text a message quotes.
@@ -29,7 +30,28 @@ static size_t find_columns(const jb_table *table, const char *name, const jb_col
     return count;
 }
 
+// The line near the top of a CSV file that has the name as a field, or 0.
+static size_t line_naming(const jb_table *table, const char *name) {
+    enum { TOP_BYTES = 4096 };
+    const char *const rows = table->csv.rows;
+    for (const char *at = rows; at && *at && at < rows + TOP_BYTES;) {
+        char field[QUOTED_NAMES];
+        const size_t length = strcspn(at, ",;\t|\"\r\n");
+        snprintf(field, sizeof field, "%.*s", (int)jb_min(length, sizeof field), at);
+        if (length && jb_same_name(field, name))
+            return jb_csv_line(table->csv.text, at);
+        at += length + 1;
+    }
+    return 0;
+}
+
 static bool fail_no_column(const jb_table *table, const char *name, jb_error *error) {
+    const size_t line = line_naming(table, name);
+    if (line)
+        return JB_FAIL(error,
+                       "%s has no column '%s', but line %zu has that name (is there a title above "
+                       "the header?)",
+                       table->name, name, line);
     char names[QUOTED_NAMES] = "";
     size_t used = 0;
     for (size_t i = 0; i < table->column_count && used < sizeof names; i++)
@@ -70,11 +92,12 @@ static const char *table_of(const jb_operand *operand, const jb_scope *scope) {
 static bool fail_not_a_number(const jb_operand *text, size_t bad_row, const char *because,
                               const jb_scope *scope) {
     const jb_text value = jb_text_at(text->named, bad_row);
-    return JB_FAIL(scope->error,
-                   "%s in %s has '%.*s' in row %zu, which cannot be read as a number, but %s; use "
-                   "--null if it means NULL, or --text COLUMN to compare as text",
-                   text->named->name, table_of(text, scope),
-                   (int)jb_min(value.length, QUOTED_VALUE), value.bytes, bad_row + 1, because);
+    return JB_FAIL(
+        scope->error,
+        "%s line %zu: %s has '%.*s' in row %zu, which cannot be read as a number, but %s; use "
+        "--null if it means NULL, or --text COLUMN to compare as text",
+        table_of(text, scope), jb_csv_line(text->named->heap, value.bytes), text->named->name,
+        (int)jb_min(value.length, QUOTED_VALUE), value.bytes, bad_row + 1, because);
 }
 
 // Reads an untyped operand as numbers if it spells nothing else.
@@ -84,13 +107,16 @@ static bool try_numbers(jb_operand *operand, size_t *bad_row, const jb_scope *sc
     jb_numbers *const numbers = jb_allocate(scope->arena, sizeof *numbers, scope->error);
     JB_TRY(numbers && jb_column_numbers(numbers, operand->named, rows_of(operand, scope),
                                         scope->arena, scope->error));
-    if (numbers->column.kind != JB_TEXT &&
-        jb_points_may_group(operand->named, rows_of(operand, scope)))
+    const jb_text grouped = numbers->column.kind == JB_TEXT
+                                ? (jb_text){0}
+                                : jb_point_that_may_group(operand->named, rows_of(operand, scope));
+    if (grouped.bytes)
         return JB_FAIL(
             scope->error,
-            "%s in %s has numbers like 1.234 between semicolons, where the point may mark "
+            "%s line %zu: %s has numbers like %.*s between semicolons, where the point may mark "
             "thousands; save the file without such marks, or with commas between fields",
-            operand->named->name, table_of(operand, scope));
+            table_of(operand, scope), jb_csv_line(operand->named->heap, grouped.bytes),
+            operand->named->name, (int)grouped.length, grouped.bytes);
     *bad_row = numbers->bad_row;
     if (numbers->column.kind != JB_TEXT)
         operand->column = &numbers->column;

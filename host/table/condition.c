@@ -210,6 +210,9 @@ bool jb_is_name_list(const char *text) {
 bool jb_parse_condition(jb_condition *condition, const char *text, const char *flag,
                         const jb_scope *scope) {
     parser p = {.at = text, .flag = flag, .scope = scope, .condition = condition};
+    if (strlen(text) > JB_MAX_CONDITION_BYTES)
+        return JB_FAIL(scope->error, "%s may be at most %d bytes long", flag,
+                       JB_MAX_CONDITION_BYTES);
     const bool list = jb_is_name_list(text);
     do
         JB_TRY(list ? read_shared_name(&p) : read_comparison(&p));

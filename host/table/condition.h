@@ -39,7 +39,7 @@ typedef struct {
     jb_operand operands[2]; // when a term spans both tables, left then right
 } jb_term;
 
-enum { JB_MAX_TERMS = 64 };
+enum { JB_MAX_TERMS = 64, JB_MAX_CONDITION_BYTES = 1 << 16 };
 
 typedef struct {
     size_t count;

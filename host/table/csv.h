@@ -2,8 +2,7 @@
 // stays text, so that every field can be written back exactly as it was.
 #pragma once
 
-#include <stdio.h>
-
+#include "runtime/file.h"
 #include "table/result.h"
 
 typedef struct {
@@ -11,9 +10,15 @@ typedef struct {
     char delimiter;                  // 0: a comma, or else what the first line has of ; tab |
     const char *null_text;           // read as NULL besides an unquoted empty field and \N
     const char *const *text_columns; // never read as numbers; ends with NULL
+    size_t block_bytes;              // what a thread reads at a time; 0 for the usual
 } jb_csv_options;
 
-bool jb_csv_read(jb_table *table, const char *path, const jb_csv_options *options, jb_error *error);
+bool jb_csv_read(jb_table *table, const char *path, const jb_csv_options *options, jb_pool *pool,
+                 jb_error *error);
 
-// Write errors are left in the stream.
-void jb_csv_write(FILE *stream, const jb_rows *rows);
+// The line, from 1, of a place in the text of a file that has been read.
+size_t jb_csv_line(const char *text, const char *place);
+
+// Writes the header, and makes `writer` write rows after it. Their texts must lie in files that
+// jb_load_file read.
+bool jb_csv_start(jb_writer *writer, jb_new_file *file, const jb_rows *rows, jb_error *error);

@@ -1,242 +1,286 @@
-#include "table/csv.h"
-
-#include <csv.h>
-#include <stdlib.h>
+// The file is cut into blocks. A survey of their quotes and line ends tells where each one's first
+// record starts and which row that is; then threads parse the blocks straight into the columns.
+// The first block gives the columns their kinds. If a later one needs wider kinds, all are parsed
+// again. Texts stay where they are, which makes the file the heap of every column.
 #include <string.h>
 
 #include "runtime/basics.h"
-#include "runtime/file.h"
-#include "table/number.h"
+#include "table/csv_header.h"
+#include "table/digits.h"
+#include "table/load.h"
 
-// Fields are copied over the part of the file that the parser has left behind, which makes the
-// file's own buffer the heap of every column.
+enum {
+    BLOCK_BYTES = 1 << 18, // within the L2 cache
+    BATCH_FIELDS = 1024,   // scanned before they are stored: half of the L1 cache
+    TITLE_ROWS = 10,       // the most that a title is thought to take
+    DOUBLED_QUOTES = 2,    // a text's valid flag until its quotes have been made single
+};
+
+typedef struct {
+    jb_csv_survey survey;
+    const char *zero_byte;
+    const char *start, *end; // of its records
+    size_t first_row, most_rows, rows;
+    jb_csv_scanner scanner;
+    bool doubled_quotes;
+} block;
+
 typedef struct {
     jb_table *table;
-    const jb_csv_options *options;
+    char *text;
+    jb_csv_scanner body;
+    size_t block_bytes, block_count;
+    block *blocks;
+    jb_text null_text; // of length SIZE_MAX if there is none
+    // Quotes set a text apart from NULL, except in a file that puts them on everything.
+    bool quoted_nulls;
+    atomic_bool any_unquoted;
+    _Atomic(jb_kind) *needed; // by each column
+    jb_buffer *batches;       // of each worker
+    jb_arena scratch;
+    jb_pool *pool;
     jb_error *error;
-    struct csv_parser parser;
-    char *heap;
-    const char *next; // where the next field starts in the file
-    size_t size, heap_used, most_rows;
-    size_t line, fields; // of the record being read
-    size_t breaks_in_fields;
-    bool after_carriage_return, any_unquoted;
-    int64_t *record; // a text reference for each field, or NULL_FIELD
-    size_t record_capacity;
 } reader;
 
-enum { NULL_FIELD = -1 };
-
-static bool text_is(jb_text text, const char *word) {
-    return word && strlen(word) == text.length && memcmp(text.bytes, word, text.length) == 0;
+static bool check_no_zero(const reader *r, const char *zero_byte) {
+    return !zero_byte ||
+           JB_FAIL(r->error,
+                   "%s is UTF-16 or not text (line %zu has a zero byte); save it as UTF-8 CSV",
+                   r->table->name, jb_csv_line(r->text, zero_byte));
 }
 
-static size_t count_line_breaks(const char *bytes, size_t size) {
-    size_t breaks = size && bytes[size - 1] == '\r';
-    for (size_t i = 0; i < size; i++)
-        breaks += bytes[i] == '\n';
-    for (size_t i = 1; i < size; i++)
-        breaks += (bytes[i - 1] == '\r') & (bytes[i] != '\n');
-    return breaks;
+static bool check_syntax(const reader *r, const jb_csv_scanner *s, size_t rows_before) {
+    if (!s->fault)
+        return true;
+    const char *const name = r->table->name;
+    const size_t line = jb_csv_line(r->text, s->at), columns = r->table->column_count;
+    if (s->fault == JB_CSV_RAGGED)
+        return JB_FAIL(r->error, "%s line %zu has %zu field%s, but the first line has %zu%s", name,
+                       line, s->fields, s->fields == 1 ? "" : "s", columns,
+                       rows_before < (columns == 1 ? TITLE_ROWS : 1)
+                           ? " (is there a title above the header?)"
+                           : "");
+    if (s->fault == JB_CSV_LONG_FIELD)
+        return JB_FAIL(r->error, "%s line %zu: a field is longer than %d bytes", name, line,
+                       JB_MAX_TEXT);
+    return JB_FAIL(r->error, "%s line %zu: %s", name, line,
+                   s->fault == JB_CSV_OPEN_QUOTE
+                       ? "a quote is never closed"
+                       : "a stray quote; a field with quotes must start and end with one, and "
+                         "double those inside");
 }
 
-static bool add_field(reader *r, jb_text text, bool quoted) {
-    if (text.length > JB_MAX_TEXT)
-        return JB_FAIL(r->error, "%s line %zu: a field is longer than %d bytes", r->table->name,
-                       r->line, JB_MAX_TEXT);
-    if (r->fields == r->record_capacity) {
-        r->record_capacity = 2 * r->record_capacity + 16;
-        int64_t *const grown = reallocarray(r->record, r->record_capacity, sizeof *grown);
-        if (!grown)
-            return JB_FAIL(r->error, "out of memory");
-        r->record = grown;
+static void survey_block(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const reader *const r = context;
+    block *const b = &r->blocks[begin / r->block_bytes];
+    b->survey = jb_csv_survey_of(r->body.at + begin, end - begin);
+    b->zero_byte = memchr(r->body.at + begin, '\0', end - begin);
+}
+
+// A block has the records that follow its line ends.
+static bool plan_blocks(reader *r) {
+    const size_t size = r->body.at < r->body.end ? (size_t)(r->body.end - r->body.at) : 0;
+    r->block_count = jb_max(jb_divide_up(size, r->block_bytes), 1);
+    JB_TRY(r->blocks = jb_allocate_zeroed(&r->scratch, r->block_count * sizeof(block), r->error));
+    jb_parallel(r->pool, size, r->block_bytes, survey_block, r);
+    bool quoted = false;
+    for (block *b = r->blocks; b < r->blocks + r->block_count; b++) {
+        JB_TRY(check_no_zero(r, b->zero_byte));
+        b->start = b == r->blocks ? r->body.at : b->survey.after_first[quoted];
+        b->most_rows = b->survey.line_ends[quoted] + (b == r->blocks);
+        quoted ^= b->survey.odd_quotes;
     }
-    const bool header = !r->table->columns && !r->options->no_header;
-    const bool null =
-        !header && !quoted &&
-        (!text.length || text_is(text, "\\N") || text_is(text, r->options->null_text));
-    r->any_unquoted |= !quoted;
-    r->record[r->fields++] = null ? NULL_FIELD : jb_text_reference(r->heap_used, text.length);
-    memcpy(r->heap + r->heap_used, text.bytes, text.length);
-    r->heap_used += text.length;
-    if (quoted)
-        r->breaks_in_fields += count_line_breaks(text.bytes, text.length);
-    return true;
+    const char *end = r->body.at + size;
+    for (size_t i = r->block_count; i--; end = r->blocks[i].start) {
+        block *const b = &r->blocks[i];
+        b->start = b->start ? b->start : end;
+        b->end = end;
+        // Every field but the file's last ends in a byte of its own.
+        b->most_rows =
+            jb_min(b->most_rows, jb_divide_up((size_t)(end - b->start), r->table->column_count));
+    }
+    for (block *b = r->blocks; b < r->blocks + r->block_count; b++) {
+        b->first_row = r->table->rows;
+        r->table->rows += b->most_rows;
+    }
+    return jb_check_row_count(r->table->name, r->table->rows, r->error);
 }
 
-static bool make_columns(reader *r) {
+static inline bool is_null(jb_csv_field field, jb_text null_text, bool quoted_nulls) {
+    if (field.length == null_text.length && (field.quoting == JB_UNQUOTED || quoted_nulls) &&
+        memcmp(field.bytes, null_text.bytes, field.length) == 0)
+        return true;
+    return field.quoting == JB_UNQUOTED &&
+           (!field.length || ((field.length == 2) & (memcmp(field.bytes, "\\N", 2) == 0)));
+}
+
+// Stores one column of a batch, unless it needs a wider kind. `kind` is a constant.
+static inline __attribute__((always_inline)) jb_kind store_as(jb_kind kind, const reader *r,
+                                                              block *b, const jb_column *column,
+                                                              const jb_csv_field *fields,
+                                                              size_t count) {
+    const size_t stride = r->table->column_count, first = b->first_row + b->rows;
+    const jb_text null_text = r->null_text;
+    const bool quoted_nulls = r->quoted_nulls;
+    const char *const heap = r->text;
+    void *const values = column->values;
+    uint8_t *const flags = column->valid;
+    bool wide = kind == JB_INT64, any_doubled = false;
+    for (size_t row = first; row < first + count; row++, fields += stride) {
+        const jb_csv_field field = *fields;
+        const bool valid = !is_null(field, null_text, quoted_nulls);
+        const bool doubled = kind == JB_TEXT && valid && field.quoting == JB_QUOTES_INSIDE;
+        int64_t value = 0;
+        if (valid && kind == JB_TEXT)
+            value = jb_text_reference((size_t)(field.bytes - heap), field.length);
+        else if (valid && !jb_read_plain_integer(field.bytes, field.length, &value))
+            return JB_TEXT;
+        wide |= value != (int32_t)value;
+        any_doubled |= doubled;
+        flags[row] = doubled ? DOUBLED_QUOTES : valid;
+        if (kind == JB_INT32)
+            ((int32_t *)values)[row] = (int32_t)value;
+        else
+            ((int64_t *)values)[row] = value;
+    }
+    b->doubled_quotes |= any_doubled;
+    return kind == JB_TEXT ? JB_TEXT : wide ? JB_INT64 : JB_INT32;
+}
+
+static void store_batch(reader *r, block *b, const jb_csv_field *fields, size_t count) {
+    const size_t columns = r->table->column_count;
+    for (size_t i = 0; i < columns; i++) {
+        const jb_column *const column = &r->table->columns[i];
+        const jb_kind kind =
+            column->kind == JB_INT32   ? store_as(JB_INT32, r, b, column, fields + i, count)
+            : column->kind == JB_INT64 ? store_as(JB_INT64, r, b, column, fields + i, count)
+                                       : store_as(JB_TEXT, r, b, column, fields + i, count);
+        for (jb_kind known = r->needed[i]; known < kind;)
+            atomic_compare_exchange_weak(&r->needed[i], &known, kind);
+    }
+    for (size_t i = 0; r->quoted_nulls && !r->any_unquoted && i < count * columns; i++)
+        if (fields[i].quoting == JB_UNQUOTED)
+            r->any_unquoted = true;
+    b->rows += count;
+}
+
+static void parse_block(void *context, size_t index, size_t end, size_t worker) {
+    (void)end;
+    reader *const r = context;
+    block *const b = &r->blocks[index];
+    const size_t columns = r->table->column_count, most = jb_divide_up(BATCH_FIELDS, columns);
+    jb_csv_field *const fields =
+        jb_reserve(&r->scratch, &r->batches[worker], most * columns * sizeof *fields, r->error);
+    b->scanner = r->body;
+    b->scanner.at = b->start;
+    b->scanner.end = b->end;
+    b->rows = 0;
+    for (size_t count; fields && (count = jb_csv_scan(&b->scanner, fields, columns, most));)
+        store_batch(r, b, fields, count);
+}
+
+// Parses the first `count` blocks into new columns, and says whether it need not be done again.
+static bool parse_blocks(reader *r, size_t count, jb_arena *arena, bool *settled) {
     jb_table *const table = r->table;
-    table->column_count = r->fields;
-    JB_TRY(table->columns = jb_allocate(&table->arena, r->fields * sizeof(jb_column), r->error));
-    // Every field but the last ends in a byte of its own.
-    r->most_rows = jb_min(r->most_rows, r->size / r->fields + 1);
-    for (size_t i = 0; i < r->fields; i++) {
+    const size_t rows = r->blocks[count - 1].first_row + r->blocks[count - 1].most_rows;
+    jb_arena_release(arena);
+    for (size_t i = 0; i < table->column_count; i++) {
         jb_column *const column = &table->columns[i];
-        *column = (jb_column){.kind = JB_TEXT,
-                              .heap = r->heap,
-                              .untyped = true,
-                              .from_semicolons = csv_get_delim(&r->parser) == ';'};
-        if (r->options->no_header) {
-            column->name = jb_format(&table->arena, r->error, "c%zu", i + 1);
-        } else {
-            const jb_text name = jb_text_of(column, r->record[i]);
-            column->name = jb_format(&table->arena, r->error, "%.*s", (int)name.length, name.bytes);
-        }
-        column->values = jb_allocate(&table->arena, r->most_rows * sizeof(int64_t), r->error);
-        column->valid = jb_allocate(&table->arena, r->most_rows, r->error);
+        column->kind = r->needed[i];
+        JB_TRY(column->values = jb_allocate(arena, rows * jb_kind_width(column->kind), r->error));
+        JB_TRY(column->valid = jb_allocate(arena, rows, r->error));
     }
+    r->quoted_nulls &= !r->any_unquoted;
+    jb_parallel(r->pool, count, 1, parse_block, r);
+    for (const block *b = r->blocks; b < r->blocks + count; b++)
+        JB_TRY(check_syntax(r, &b->scanner, b->first_row + b->rows));
+    *settled = count == r->block_count && !(r->quoted_nulls && r->any_unquoted);
+    for (size_t i = 0; i < table->column_count; i++)
+        *settled &= table->columns[i].kind == r->needed[i];
     return !jb_failed(r->error);
 }
 
-static bool add_record(reader *r) {
+static void undouble_block(void *context, size_t index, size_t end, size_t worker) {
+    (void)end, (void)worker;
+    const reader *const r = context;
+    const block *const b = &r->blocks[index];
+    for (size_t i = 0; b->doubled_quotes && i < r->table->column_count; i++) {
+        const jb_column *const column = &r->table->columns[i];
+        uint8_t *flag = column->valid + b->first_row, *const last = flag + b->rows;
+        for (; (flag = memchr(flag, DOUBLED_QUOTES, (size_t)(last - flag))); *flag++ = 1) {
+            int64_t *const reference = (int64_t *)column->values + (flag - column->valid);
+            const jb_text text = jb_text_of(column, *reference);
+            const size_t offset = (size_t)(text.bytes - r->text);
+            *reference = jb_text_reference(offset, jb_csv_undouble(r->text + offset, text.length));
+        }
+    }
+}
+
+// Closes the gaps that blank lines have left between the blocks' rows.
+static void finish_table(const reader *r) {
     jb_table *const table = r->table;
-    if (!table->columns) {
-        JB_TRY(make_columns(r) && table->columns);
-        if (!r->options->no_header)
-            return true;
+    table->rows = 0;
+    for (const block *b = r->blocks; b < r->blocks + r->block_count; b++) {
+        for (size_t i = 0; b->first_row != table->rows && i < table->column_count; i++) {
+            const jb_column *const column = &table->columns[i];
+            const size_t width = jb_kind_width(column->kind);
+            char *const values = column->values;
+            memmove(values + table->rows * width, values + b->first_row * width, b->rows * width);
+            memmove(column->valid + table->rows, column->valid + b->first_row, b->rows);
+        }
+        table->rows += b->rows;
+        if (!table->csv.empty_rows)
+            table->csv.first_empty = b->scanner.first_empty;
+        table->csv.empty_rows += b->scanner.empty_records;
     }
-    if (r->fields != table->column_count)
-        return JB_FAIL(r->error, "%s line %zu has %zu field%s, but the first line has %zu%s",
-                       table->name, r->line, r->fields, r->fields == 1 ? "" : "s",
-                       table->column_count,
-                       table->rows ? "" : " (is there a title above the header?)");
-    if (table->rows == JB_MAX_ROWS)
-        return JB_FAIL(r->error, "%s has more than %zu rows", table->name, JB_MAX_ROWS);
-    for (size_t i = 0; i < r->fields; i++) {
-        const bool valid = r->record[i] != NULL_FIELD;
-        ((int64_t *)table->columns[i].values)[table->rows] = valid ? r->record[i] : 0;
-        table->columns[i].valid[table->rows] = valid;
+    for (jb_column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        column->untyped &= column->kind == JB_TEXT;
+        if (!jb_has_nulls(column, table->rows))
+            column->valid = NULL;
     }
-    table->rows++;
+}
+
+static bool read_rows(reader *r) {
+    jb_table *const table = r->table;
+    r->needed = jb_allocate(&r->scratch, table->column_count * sizeof *r->needed, r->error);
+    r->batches =
+        jb_allocate_zeroed(&r->scratch, jb_pool_threads(r->pool) * sizeof *r->batches, r->error);
+    JB_TRY(r->needed && r->batches && plan_blocks(r));
+    for (size_t i = 0; i < table->column_count; i++)
+        r->needed[i] = table->columns[i].kind;
+    bool settled = false;
+    for (size_t count = 1; !settled; count = r->block_count)
+        JB_TRY(parse_blocks(r, count, &table->csv.values, &settled));
+    jb_parallel(r->pool, r->block_count, 1, undouble_block, r);
+    finish_table(r);
     return true;
 }
 
-// libcsv does not say whether a field was quoted, so follow it through the file: in strict mode a
-// field takes up its own bytes, its quotes, a second of each quote inside, and one byte to end it.
-static void on_field(void *bytes, size_t length, void *context) {
-    reader *const r = context;
-    const bool quoted = *r->next == '"';
-    r->next += length + (quoted ? 3 : 1);
-    for (size_t i = 0; quoted && i < length; i++)
-        r->next += ((const char *)bytes)[i] == '"';
-    if (!jb_failed(r->error))
-        add_field(r, (jb_text){bytes, length}, quoted);
-}
-
-static bool is_blank(const reader *r) {
-    return !r->fields ||
-           (r->fields == 1 && r->table->column_count > 1 && r->record[0] != NULL_FIELD &&
-            !jb_trim(jb_text_of(r->table->columns, r->record[0])).length);
-}
-
-static void on_line_end(int terminator, void *context) {
-    reader *const r = context;
-    r->next += !r->fields;
-    const bool rest_of_crlf = terminator == '\n' && r->after_carriage_return && !r->fields;
-    r->after_carriage_return = terminator == '\r';
-    if (rest_of_crlf || jb_failed(r->error))
-        return;
-    // A blank line is no row, except where it is the only column's empty field.
-    if (!r->fields && r->table->column_count == 1)
-        add_field(r, (jb_text){"", 0}, false);
-    if (!is_blank(r))
-        add_record(r);
-    r->line += 1 + r->breaks_in_fields;
-    r->fields = r->breaks_in_fields = 0;
-}
-
-static int no_spaces(unsigned char byte) {
-    (void)byte;
-    return 0;
-}
-
-// The commonest candidate in the first line; 0 if two are as common.
-static char delimiter_of(const char *text) {
-    static const char candidates[] = ",;\t|";
-    size_t counts[sizeof candidates] = {0}, best = 0;
-    bool quoted = false;
-    for (text += strspn(text, "\r\n"); *text && (quoted || !strchr("\r\n", *text)); text++) {
-        quoted ^= *text == '"';
-        counts[strchrnul(candidates, *text) - candidates] += !quoted;
-    }
-    for (size_t i = 1; candidates[i]; i++)
-        best = counts[i] > counts[best] ? i : best;
-    for (size_t i = best + 1; candidates[i]; i++)
-        if (counts[i] && counts[i] == counts[best])
-            return 0;
-    return candidates[best];
-}
-
-static bool parse(reader *r) {
-    const char *const text = jb_skip_byte_order_mark(r->heap), *const name = r->table->name;
-    const size_t size = r->size - (size_t)(text - r->heap);
-    if (memchr(text, '\0', size))
-        return JB_FAIL(r->error, "%s is UTF-16 or not text; save it as UTF-8 CSV", name);
-    r->most_rows = count_line_breaks(text, size) + 1;
-    r->next = text;
-    const char delimiter =
-        (char)(r->options->delimiter ? r->options->delimiter : delimiter_of(text));
-    if (!delimiter)
-        return JB_FAIL(r->error, "%s: its first line has two possible delimiters; give --delimiter",
-                       name);
-    csv_set_delim(&r->parser, (unsigned char)delimiter);
-    csv_set_space_func(&r->parser, no_spaces);
-    if (csv_parse(&r->parser, text, size, on_field, on_line_end, r) != size)
-        return JB_FAIL(r->error, "%s line %zu: %s", name, r->line + r->breaks_in_fields,
-                       csv_error(&r->parser) == CSV_EPARSE
-                           ? "a stray quote; a field with quotes must start and end with one, and "
-                             "double those inside"
-                           : csv_strerror(csv_error(&r->parser)));
-    if (csv_fini(&r->parser, on_field, on_line_end, r) != 0)
-        return JB_FAIL(r->error, "%s line %zu: a quote is never closed", name, r->line);
-    return !jb_failed(r->error) && (r->table->columns || JB_FAIL(r->error, "%s is empty", name));
-}
-
-// Turns a column of plainly written integers into the narrowest kind that holds them.
-static void read_as_integers(jb_column *column, size_t rows) {
-    bool narrow = true;
-    int64_t value = 0;
-    for (size_t row = 0; row < rows; row++) {
-        if (!jb_is_null(column, row) && !jb_read_plain_integer(jb_text_at(column, row), &value))
-            return;
-        narrow &= value == (int32_t)value;
-    }
-    for (size_t row = 0; row < rows; row++) {
-        if (!jb_read_plain_integer(jb_text_at(column, row), &value))
-            value = 0;
-        if (narrow)
-            ((int32_t *)column->values)[row] = (int32_t)value;
-        else
-            ((int64_t *)column->values)[row] = value;
-    }
-    column->kind = narrow ? JB_INT32 : JB_INT64;
-    column->untyped = false;
-}
-
-static void settle_kind(jb_column *column, const reader *r) {
-    const size_t rows = r->table->rows;
-    // Quotes set a text apart from NULL, except in a file that puts them on everything.
-    for (size_t row = 0; !r->any_unquoted && row < rows; row++)
-        column->valid[row] &= !text_is(jb_text_at(column, row), r->options->null_text);
-    if (!jb_has_nulls(column, rows))
-        column->valid = NULL;
-    for (const char *const *name = r->options->text_columns; name && *name; name++)
-        column->untyped &= !jb_same_name(column->name, *name);
-    if (column->untyped)
-        read_as_integers(column, rows);
-}
-
-bool jb_csv_read(jb_table *table, const char *path, const jb_csv_options *options,
+bool jb_csv_read(jb_table *table, const char *path, const jb_csv_options *options, jb_pool *pool,
                  jb_error *error) {
-    reader r = {.table = table, .options = options, .error = error, .line = 1};
+    const char *const null_text = options->null_text;
+    reader r = {.table = table,
+                .block_bytes = options->block_bytes ? options->block_bytes : BLOCK_BYTES,
+                .null_text = {null_text, null_text ? strlen(null_text) : SIZE_MAX},
+                .pool = pool,
+                .error = error};
+    size_t size;
     table->name = path;
-    JB_TRY(r.heap = jb_read_file(&table->arena, path, &r.size, error));
-    csv_init(&r.parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_blk_size(&r.parser, 1 << 16);
-    const bool parsed = parse(&r);
-    csv_free(&r.parser);
-    free(r.record);
-    for (size_t i = 0; parsed && i < table->column_count; i++)
-        settle_kind(&table->columns[i], &r);
-    return parsed;
+    JB_TRY(r.text = jb_load_file(&table->arena, path, pool, &size, error));
+    r.text[size] = '\n';
+    r.body = (jb_csv_scanner){
+        .at = jb_skip_byte_order_mark(r.text), .end = r.text + size, .text_end = r.text + size};
+    JB_TRY(check_no_zero(&r, memchr(r.text, '\0', jb_min(size, BLOCK_BYTES))));
+    if (!jb_csv_read_header(table, r.text, &r.body, options, &r.quoted_nulls, error)) {
+        check_syntax(&r, &r.body, 0);
+        return false;
+    }
+    r.quoted_nulls &= null_text != NULL;
+    table->csv.text = r.text;
+    table->csv.rows = options->no_header ? NULL : r.body.at;
+    const bool read = read_rows(&r);
+    jb_arena_release(&r.scratch);
+    return read;
 }

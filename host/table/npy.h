@@ -4,10 +4,19 @@
 
 #include "table/result.h"
 
-bool jb_npy_read(jb_table *table, const char *folder, jb_error *error);
+bool jb_npy_read(jb_table *table, const char *folder, jb_pool *pool, jb_error *error);
 
-// The folder must be new or empty. A column keeps the NumPy type that it was read as.
-bool jb_npy_write(const char *folder, const jb_rows *rows, jb_error *error);
+// Makes `writer`, which has only its pool yet, write to a folder that is new or empty. The columns
+// get types that hold all of `sources`; one that was read from a NumPy file keeps its type.
+// `padded` says whether rows may have NULLs that the sources do not.
+bool jb_npy_start(jb_writer *writer, const char *folder, const jb_rows *sources, bool padded,
+                  jb_error *error);
+// Puts the files in place if `keep` is true, and removes them otherwise. It must follow every
+// start.
+bool jb_npy_finish(jb_writer *writer, bool keep, jb_error *error);
+
+// Both of those, for rows that are all there.
+bool jb_npy_write(const char *folder, const jb_rows *rows, jb_pool *pool, jb_error *error);
 
 #define JB_NPY_MAGIC "\x93NUMPY"
 #define JB_NPY_SUFFIX ".npy"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "runtime/basics.h"
-#include "runtime/file.h"
+#include "table/load.h"
 
 typedef struct {
     const char *path;
@@ -40,11 +40,12 @@ static bool parse_header(array *a, const char *header, jb_error *error) {
         a->rows = strtoull(shape + 1, &end, 10);
     if (!end || end == shape + 1 || end[strspn(end, ", ")] != ')')
         return JB_FAIL(error, "%s is not a one-dimensional array", a->path);
-    if (a->rows > JB_MAX_ROWS)
-        return JB_FAIL(error, "%s has more than %zu rows", a->path, JB_MAX_ROWS);
+    JB_TRY(jb_check_row_count(a->path, a->rows, error));
     const char letter = a->type[1];
     const size_t size = a->item_size;
-    const bool known = (letter == 'S' && size <= JB_MAX_TEXT) || (letter == 'b' && size == 1) ||
+    if (letter == 'S' && size > JB_MAX_TEXT)
+        return JB_FAIL(error, "%s: a field is longer than %d bytes", a->path, JB_MAX_TEXT);
+    const bool known = letter == 'S' || (letter == 'b' && size == 1) ||
                        (letter == 'f' && (size == 4 || size == 8)) ||
                        (strchr("iu", letter) && (size == 1 || size == 2 || size == 4 || size == 8));
     if (!known || !strchr("<|", a->type[0]))
@@ -55,9 +56,9 @@ static bool parse_header(array *a, const char *header, jb_error *error) {
     return true;
 }
 
-static bool load_array(array *a, jb_arena *arena, jb_error *error) {
+static bool load_array(array *a, jb_arena *arena, jb_pool *pool, jb_error *error) {
     size_t size;
-    char *const file = jb_read_file(arena, a->path, &size, error);
+    char *const file = jb_load_file(arena, a->path, pool, &size, error);
     JB_TRY(file);
     const size_t magic = strlen(JB_NPY_MAGIC);
     if (size < magic + 6 || memcmp(file, JB_NPY_MAGIC, magic) != 0)
@@ -118,13 +119,13 @@ static bool convert(jb_column *column, const array *a, jb_arena *arena, jb_error
     return true;
 }
 
-static bool read_valid(jb_column *column, jb_table *table, jb_error *error) {
+static bool read_valid(jb_column *column, jb_table *table, jb_pool *pool, jb_error *error) {
     array flags = {.path = jb_format(&table->arena, error, "%s/%s" JB_NPY_VALID_SUFFIX, table->name,
                                      column->name)};
     JB_TRY(flags.path);
     if (access(flags.path, F_OK) != 0)
         return true;
-    JB_TRY(load_array(&flags, &table->arena, error));
+    JB_TRY(load_array(&flags, &table->arena, pool, error));
     if (flags.type[1] != 'b' || flags.rows != table->rows)
         return JB_FAIL(error, "%s must hold %zu booleans", flags.path, table->rows);
     column->valid = (uint8_t *)flags.items;
@@ -135,7 +136,7 @@ static bool read_valid(jb_column *column, jb_table *table, jb_error *error) {
     return true;
 }
 
-static bool read_column(jb_table *table, const char *file, jb_error *error) {
+static bool read_column(jb_table *table, const char *file, jb_pool *pool, jb_error *error) {
     jb_arena *const arena = &table->arena;
     if (ends_with(file, JB_NPY_VALID_SUFFIX)) {
         const int stem = (int)(strlen(file) - strlen(JB_NPY_VALID_SUFFIX));
@@ -148,12 +149,12 @@ static bool read_column(jb_table *table, const char *file, jb_error *error) {
     const int stem = (int)(strlen(file) - strlen(JB_NPY_SUFFIX));
     array values = {.path = jb_format(arena, error, "%s/%s", table->name, file)};
     JB_TRY(column->name = jb_format(arena, error, "%.*s", stem, file));
-    JB_TRY(values.path && load_array(&values, arena, error));
+    JB_TRY(values.path && load_array(&values, arena, pool, error));
     if (table->column_count > 1 && values.rows != table->rows)
         return JB_FAIL(error, "%s has %zu rows, but %s" JB_NPY_SUFFIX " has %zu", values.path,
                        values.rows, table->columns[0].name, table->rows);
     table->rows = values.rows;
-    return convert(column, &values, arena, error) && read_valid(column, table, error);
+    return convert(column, &values, arena, error) && read_valid(column, table, pool, error);
 }
 
 // macOS leaves a "._" file beside each file that it copies to another file system.
@@ -161,7 +162,7 @@ static int is_column_file(const struct dirent *file) {
     return ends_with(file->d_name, JB_NPY_SUFFIX) && strncmp(file->d_name, "._", 2) != 0;
 }
 
-bool jb_npy_read(jb_table *table, const char *folder, jb_error *error) {
+bool jb_npy_read(jb_table *table, const char *folder, jb_pool *pool, jb_error *error) {
     char marker[PATH_MAX];
     snprintf(marker, sizeof marker, "%s/" JB_NPY_UNFINISHED, folder);
     if (access(marker, F_OK) == 0)
@@ -173,8 +174,12 @@ bool jb_npy_read(jb_table *table, const char *folder, jb_error *error) {
     table->name = folder;
     table->columns = jb_allocate_zeroed(&table->arena, (size_t)count * sizeof(jb_column), error);
     bool read = table->columns && (count || JB_FAIL(error, "%s holds no .npy files", folder));
+    size_t columns = 0;
+    for (int i = 0; i < count; i++)
+        columns += !ends_with(files[i]->d_name, JB_NPY_VALID_SUFFIX);
+    read = read && jb_check_column_count(folder, columns, error);
     for (int i = 0; i < count; i++) {
-        read = read && read_column(table, files[i]->d_name, error);
+        read = read && read_column(table, files[i]->d_name, pool, error);
         free(files[i]);
     }
     free(files);

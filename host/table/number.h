@@ -7,9 +7,6 @@ enum { JB_NUMBER_TEXT = 32 };
 
 jb_text jb_trim(jb_text text);
 
-// Reads an integer spelled exactly as it would be written back: 7 and -7, but not 007 or +7.
-bool jb_read_plain_integer(jb_text text, int64_t *value);
-
 // Reads any spelling of a number, and tells its kind: JB_INT64 (007, +7 and 7.0 too), JB_REAL, or
 // JB_TEXT for none. An integer too long for 64 bits is text, since a real would lose its digits.
 jb_kind jb_read_number(jb_text text, int64_t *integer, double *real);
@@ -25,8 +22,8 @@ typedef struct {
 bool jb_column_numbers(jb_numbers *numbers, const jb_column *text, size_t rows, jb_arena *arena,
                        jb_error *error);
 
-// Whether the column has points, and every one of them could be separating thousands.
-bool jb_points_may_group(const jb_column *text, size_t rows);
+// The column's first value with a point, if every point in it could be separating thousands.
+jb_text jb_point_that_may_group(const jb_column *text, size_t rows);
 
 // A value that is not NULL, as text. Reals get the fewest digits that read back the same.
 jb_text jb_spell(const jb_column *column, size_t row, char room[JB_NUMBER_TEXT]);

@@ -53,8 +53,12 @@ static bool add_columns(jb_query *query, jb_side side, bool with_keys, jb_error 
             continue;
         jb_output_column output = {.name = column->name};
         output.sources[side] = column;
-        while (side == JB_RIGHT && is_taken(query, output.name, output.name != column->name))
-            JB_TRY(output.name = jb_format(&query->arena, error, "%s_right", output.name));
+        // Of many columns with one name, as a spreadsheet's unnamed ones, the rest are numbered.
+        for (size_t tries = 0; side == JB_RIGHT && is_taken(query, output.name, tries); tries++)
+            JB_TRY(output.name =
+                       tries == 2
+                           ? jb_format(&query->arena, error, "%s_right_%zu", column->name, i + 1)
+                           : jb_format(&query->arena, error, "%s_right", output.name));
         query->columns[query->column_count++] = output;
     }
     return true;

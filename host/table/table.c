@@ -5,6 +5,18 @@
 
 #include "table/number.h"
 
+bool jb_check_row_count(const char *path, size_t rows, jb_error *error) {
+    return rows <= JB_MAX_ROWS ||
+           JB_FAIL(error, "%s has more than %zu rows; split it, and join the parts", path,
+                   JB_MAX_ROWS);
+}
+
+bool jb_check_column_count(const char *path, size_t columns, jb_error *error) {
+    return columns <= JB_MAX_COLUMNS ||
+           JB_FAIL(error, "%s has %zu columns, and the most is %d; keep only those that you need",
+                   path, columns, JB_MAX_COLUMNS);
+}
+
 bool jb_has_nulls(const jb_column *column, size_t rows) {
     return column->valid && memchr(column->valid, 0, rows);
 }

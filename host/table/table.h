@@ -9,6 +9,9 @@
 // Row numbers are 32-bit words.
 #define JB_MAX_ROWS ((size_t)INT32_MAX)
 
+// Of a table in a file: as many as a spreadsheet has.
+enum { JB_MAX_COLUMNS = 1 << 14 };
+
 typedef enum {
     JB_INT32,
     JB_INT64,
@@ -34,10 +37,17 @@ typedef struct {
     size_t rows, column_count;
     jb_column *columns;
     jb_arena arena;
+    struct {
+        const char *text, *rows; // the file, and what follows its header if it has one
+        const char *first_empty; // of the rows that are nothing but delimiters
+        size_t empty_rows;
+        jb_arena values;
+    } csv; // for a table read from such a file
 } jb_table;
 
 static inline void jb_table_release(jb_table *table) {
     jb_arena_release(&table->arena);
+    jb_arena_release(&table->csv.values);
 }
 
 static inline size_t jb_kind_width(jb_kind kind) {
@@ -84,6 +94,10 @@ static inline jb_text jb_text_of(const jb_column *column, int64_t reference) {
 static inline jb_text jb_text_at(const jb_column *column, size_t row) {
     return jb_text_of(column, jb_integer_at(column, row));
 }
+
+// Refuse a file that is past the limits.
+bool jb_check_row_count(const char *path, size_t rows, jb_error *error);
+bool jb_check_column_count(const char *path, size_t columns, jb_error *error);
 
 bool jb_has_nulls(const jb_column *column, size_t rows);
 bool jb_all_null(const jb_column *column, size_t rows);
