@@ -33,8 +33,9 @@ static bool shares_nothing(const jb_query *query, const jb_term *key, size_t mos
     jb_error error = {0}; // the join itself will report a lack of memory
     jb_case usual;
     JB_TRY(jb_single_case(&usual, &(jb_grid){0}, "", &error));
-    jb_execution e = {
-        .query = &semi, .request = jb_request_of(&usual), .backend = {pool, jb_best_isa()}};
+    jb_execution e = {.query = &semi,
+                      .request = jb_request_of(&usual),
+                      .backend = {.pool = pool, .isa = jb_best_isa()}};
     const bool nothing = jb_execution_complete(&e, &error) && !e.result.rows;
     jb_execution_release(&e);
     return nothing;
