@@ -30,7 +30,6 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET hwloc jansson popt OpenCL benchmark)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
-find_library(csv_library csv REQUIRED)
 
 add_subdirectory(kernels)
 
@@ -49,7 +48,7 @@ add_library(jb_host STATIC ${host_sources} build_info.c)
 target_include_directories(jb_host PUBLIC host host/include ${jemalloc_INCLUDE_DIRS})
 # jemalloc takes over malloc, which only a program may do.
 target_link_libraries(jb_host
-  PUBLIC jb_kernels PkgConfig::libraries ${csv_library} Threads::Threads m ${CMAKE_DL_LIBS}
+  PUBLIC jb_kernels PkgConfig::libraries Threads::Threads m ${CMAKE_DL_LIBS}
   INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:PkgConfig::jemalloc>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(jb_host PRIVATE -mpopcnt) # every x86-64 CPU since 2008 has it

@@ -30,3 +30,8 @@ add_library(chained MODULE ../docs/examples/plugin.c)
 add_library(pairs MODULE faulty_plugin.c)
 target_include_directories(chained PRIVATE ../host/include)
 target_include_directories(pairs PRIVATE ../host/include)
+
+# Only a build with -DJB_SANITIZE=...,fuzzer-no-link can link it; the others lint it.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz.c)
+target_link_libraries(fuzz PRIVATE jb_host)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

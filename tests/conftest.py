@@ -21,6 +21,11 @@ LOOP = ("--strategy", "nested-loop")
 CARTESIAN = ("--strategy", "cartesian")
 
 
+def complaints(done):
+    lines = done.stderr.decode().splitlines()
+    return [line for line in lines if not line.startswith("joinbench: note: ")]
+
+
 class Joinbench:
     def __init__(self, folder):
         self.folder = folder
@@ -31,14 +36,14 @@ class Joinbench:
 
     def __call__(self, *arguments, **options):
         done = self.call(*arguments, **options)
-        assert (done.returncode, done.stderr) == (0, b"")
+        assert (done.returncode, complaints(done)) == (0, [])
         return done.stdout.decode()
 
     def refusal(self, *arguments, **options):
         """The one line with which it exits 2."""
         done = self.call(*arguments, **options)
         assert done.returncode == 2
-        (line,) = done.stderr.decode().splitlines()
+        (line,) = complaints(done)
         assert line.startswith("joinbench: ")
         return line
 

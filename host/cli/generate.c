@@ -14,7 +14,7 @@ static bool write_tables(jb_table tables[2], const jb_workload *workload, jb_inv
     for (size_t side = 0; side < 2; side++) {
         jb_rows rows;
         JB_TRY(jb_rows_of_table(&rows, &tables[side], error) &&
-               jb_npy_write(folders[side], &rows, error));
+               jb_npy_write(folders[side], &rows, pool, error));
     }
     const char *const condition = jb_workload_condition(workload, &in->arena, error);
     JB_TRY(condition);

@@ -4,7 +4,7 @@
 #include "bench/display.h"
 #include "bench/results.h"
 #include "bench/suite.h"
-#include "cli/cli.h"
+#include "cli/notes.h"
 
 // Some seconds of a nested loop on a few cores.
 static const double DEFAULT_MOST_PAIRS = 0x1p36;
@@ -36,7 +36,9 @@ static bool read_given_tables(run_state *s, jb_error *error) {
     for (const char **name = in->text_columns; *name; name++)
         s->given.flags = jb_add_flag(s->given.flags, JB_OPTION_TEXT, *name, &in->arena, error);
     s->sweep.given = &s->given;
-    return s->given.flags && jb_read_tables(s->tables, paths, in, error);
+    JB_TRY(s->given.flags && jb_read_tables(s->tables, paths, in, error));
+    jb_note_tables(in, s->tables);
+    return true;
 }
 
 static bool plan_sweep(run_state *s, jb_error *error) {

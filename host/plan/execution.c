@@ -32,6 +32,7 @@ bool jb_execution_run(jb_execution *e, jb_error *error) {
     e->profile = (jb_profile){.mark = jb_now()};
     e->chosen = jb_execution_method(e);
     JB_TRY(jb_result_init(&e->result, e->query, error));
+    e->result.writer = e->writer;
     if (e->request.any_filter)
         JB_TRY(jb_choose_filter(&e->chosen, e->query, backend->pool, backend->isa, backend->device,
                                 error));

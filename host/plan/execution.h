@@ -26,6 +26,7 @@ typedef struct {
     jb_result result;
     jb_profile profile;
     jb_cl_session on_device;
+    const jb_writer *writer; // may be set before a run, for its result
 } jb_execution;
 
 // The method that a run would use, before any sampling.

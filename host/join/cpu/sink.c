@@ -84,6 +84,8 @@ static bool make_room(jb_worker *worker, size_t shape) {
     if (*chunk && (*chunk)->rows + JB_BATCH <= *capacity)
         return true;
     JB_TRY(!jb_failed(job->error));
+    if (*chunk && job->result->writer && *capacity >= JB_WRITTEN_ROWS)
+        return jb_result_drain(job->result, *chunk, job->error);
     *capacity = jb_clamp(*capacity * CHUNK_GROWTH, FIRST_CHUNK_ROWS, LAST_CHUNK_ROWS);
     *chunk = jb_result_add_chunk(job->result, job->query, shape != JB_RIGHT, shape != JB_LEFT,
                                  *capacity, job->error);

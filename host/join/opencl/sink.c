@@ -85,6 +85,7 @@ static void await_download(jb_cl_job *job) {
     job->profile->seconds[JB_PHASE_DOWNLOAD] += jb_now() - start;
     give_up_chunk(job->cl.device, job->leaving, job->query->column_count);
     job->leaving = NULL;
+    jb_result_flush(job->result, job->cl.error);
 }
 
 // A chunk stays on the device if it should and can. Otherwise it leaves while the next is made.
@@ -97,7 +98,7 @@ static void store_chunk(jb_cl_job *job, chunk *c) {
             bytes += buffer->bytes;
         }
     }
-    if (job->session->resident && bytes <= job->result_budget) {
+    if (job->session->resident && !job->result->writer && bytes <= job->result_budget) {
         job->result_budget -= bytes;
         c->next = job->session->chunks;
         job->session->chunks = c;
