@@ -65,6 +65,7 @@ bool jb_execution_run(jb_execution *e, jb_error *error) {
     e->profile = (jb_profile){.mark = jb_now()};
     e->query = query_to_run(e, &e->simplified);
     JB_TRY(jb_result_init(&e->result, e->query, error) && plan(e, error));
+    e->result.writer = e->writer;
     if (backend->device)
         return jb_cl_join(&e->on_device, &e->chosen, &e->result, &e->profile, error);
     JB_TRY(jb_cpu_join(e->query, &e->chosen, backend->pool, backend->isa, &e->result, &e->profile,
