@@ -61,7 +61,7 @@ class Join:
     @property
     def worth_mirroring(self) -> bool:
         """Engines that always build the right side should get the smaller table there."""
-        return self.left.num_rows < self.right.num_rows
+        return bool(self.left.num_rows < self.right.num_rows)
 
     @property
     def sql(self) -> str:
