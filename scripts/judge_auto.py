@@ -1,7 +1,7 @@
 """Time `auto` against the best fixed strategy, filter and build side, on random workloads.
 
-One run of every fixed choice finds the fastest two. Fresh runs of those and of `auto`, in turns,
-then give the ratio, so that the luck which made a choice look fastest does not count.
+One run of every fixed choice finds the fastest two. Fresh runs of those and of `auto`, each going
+first once, then give the ratio, so the luck which made a choice look fastest does not count.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 JOINBENCH = Path(__file__).resolve().parent.parent / "build" / "joinbench"
-FINALISTS, TURNS = 2, 4
+FINALISTS, REPETITIONS = 2, 5
 
 Json = dict[str, Any]
 
@@ -68,7 +68,9 @@ def judge(workload: Json) -> float:
     every = {"strategy": strategies, "filter": "all", "build": ["left", "right"]}
     ranked = sorted(time_choices(workload, [every], 1), key=lambda row: row["real_time"])
     choices = [{"strategy": "auto"}, *map(method_of, ranked[:FINALISTS])]
-    turns = [time_choices(workload, choices, 3) for _ in range(TURNS)]
+    turns = [
+        time_choices(workload, choices[i:] + choices[:i], REPETITIONS) for i in range(len(choices))
+    ]
     autos = [next(row for row in turn if row["case"]["strategy"] == "auto") for turn in turns]
     ratios: dict[str, list[float]] = {}
     for auto, turn in zip(autos, turns, strict=True):

@@ -12,7 +12,9 @@ enum {
     // common when all match, and that side's meets 12 pairs when its keys come in twos.
     ROWS_PER_ROOT = 5,
     // No more than one is taken for this many rows of the join, which keeps it to a few per cent.
-    ROWS_PER_SAMPLE = 384,
+    // A row that is built counts for several.
+    ROWS_PER_SAMPLE = 512,
+    BUILD_WEIGHT = 5,
     // Of the sampled rows, this many are also compared with the row after them.
     NEIGHBOURS = 32,
 };
@@ -188,14 +190,14 @@ static void estimate_matches(const sampler *s, jb_traits traits[2]) {
 
 static bool sample_sides(sampler *s, jb_traits traits[2]) {
     const jb_table *const *const tables = s->query->tables;
+    const size_t fewer = jb_min(tables[JB_LEFT]->rows, tables[JB_RIGHT]->rows);
+    const size_t work = tables[JB_LEFT]->rows + tables[JB_RIGHT]->rows + (BUILD_WEIGHT - 1) * fewer;
     // A residual on few keys is costly however small the tables are.
-    const size_t most = jb_max((tables[JB_LEFT]->rows + tables[JB_RIGHT]->rows) / ROWS_PER_SAMPLE,
-                               s->terms->residual.count ? NEIGHBOURS : 0);
+    const size_t most = jb_max(work / ROWS_PER_SAMPLE, s->terms->residual.count ? NEIGHBOURS : 0);
     if (most < NEIGHBOURS || !s->terms->keys.terms[0].operands[JB_LEFT].column->values)
         return true;
     s->equalities.count = s->terms->keys.count;
     memcpy(s->equalities.terms, s->terms->keys.terms, s->equalities.count * sizeof(jb_term));
-    const size_t fewer = jb_min(tables[JB_LEFT]->rows, tables[JB_RIGHT]->rows);
     const size_t wanted = jb_clamp((size_t)(ROWS_PER_ROOT * sqrt((double)fewer)), NEIGHBOURS, most);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         JB_TRY(take_sample(s, side, jb_min(wanted, tables[side]->rows / 2), &traits[side]));
