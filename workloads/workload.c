@@ -12,9 +12,10 @@
 #include "runtime/basics.h"
 #include "table/condition.h"
 #include "workloads/random.h"
+#include "workloads/select.h"
 #include "workloads/sort.h"
 
-enum { MORSEL_ROWS = 1 << 16, BATCH_ROWS = 256, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
+enum { MORSEL_ROWS = 1 << 16, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
 
 // Streams of random numbers. The first two are the sides' rows.
 enum { STREAM_SHUFFLE = 2, STREAM_RANKS, STREAM_SPARSE };
@@ -24,6 +25,7 @@ enum { DRAW_KEY, DRAW_CHANCES, DRAW_PAYLOAD, FIRST_RETRY = 1 << 16 };
 
 typedef struct {
     const jb_workload *workload;
+    size_t part, parts;
     size_t distinct;
     int word_bits, code_bits, field_bits;
     jb_permutation sparse, shuffle;
@@ -31,6 +33,7 @@ typedef struct {
     // The side being made.
     jb_side side;
     jb_table *table;
+    size_t first;   // the row that the table starts with
     size_t choices; // the keys that it draws from
     jb_zipf zipf;
     jb_permutation ranks; // scatters the hot keys among the others
@@ -139,24 +142,24 @@ static void store_key(const generator *g, size_t row, uint64_t code) {
     }
 }
 
-static void store_nulls_and_payloads(const generator *g, size_t row, philox4x64_ctr_t draw) {
+static void store_nulls_and_payloads(const generator *g, size_t place, philox4x64_ctr_t draw) {
     const jb_workload *const w = g->workload;
+    const size_t row = g->first + place;
     const jb_column *const columns = g->table->columns;
     const bool null = happens((uint32_t)(draw.v[DRAW_CHANCES] >> 32), w->nulls);
     for (size_t i = 0; w->nulls > 0 && i < w->key_columns; i++)
-        columns[i].valid[row] = !null | (i != row % w->key_columns);
+        columns[i].valid[place] = !null | (i != row % w->key_columns);
     for (size_t i = 0, word = DRAW_PAYLOAD; i < w->payloads; i++, word++) {
         if (word % 4 == 0)
             draw = jb_draw(stream_of(g, g->side), row, word / 4);
-        store_word(&columns[w->key_columns + i], row, draw.v[word % 4]);
+        store_word(&columns[w->key_columns + i], place, draw.v[word % 4]);
     }
 }
 
 // Each step is a long chain of arithmetic. In loops of their own, the chains
 // of several rows overlap.
-static void draw_batch(const generator *g, size_t first, size_t count) {
-    philox4x64_ctr_t draws[BATCH_ROWS];
-    uint64_t values[BATCH_ROWS];
+static void draw_codes(const generator *g, size_t first, size_t count,
+                       philox4x64_ctr_t *restrict draws, uint64_t *restrict values) {
     for (size_t i = 0; i < count; i++)
         draws[i] = jb_draw(stream_of(g, g->side), first + i, 0);
     for (size_t i = 0; i < count; i++)
@@ -166,6 +169,17 @@ static void draw_batch(const generator *g, size_t first, size_t count) {
     for (size_t i = 0; i < count; i++)
         values[i] =
             g->workload->keys == JB_KEYS_SPARSE ? jb_permute(&g->sparse, values[i]) : values[i] + 1;
+}
+
+static void codes_of(const void *context, size_t first, size_t count, uint64_t *codes) {
+    philox4x64_ctr_t draws[JB_CODE_BATCH];
+    draw_codes(context, first, count, draws, codes);
+}
+
+static void draw_batch(const generator *g, size_t first, size_t count) {
+    philox4x64_ctr_t draws[JB_CODE_BATCH];
+    uint64_t values[JB_CODE_BATCH];
+    draw_codes(g, g->first + first, count, draws, values);
     for (size_t i = 0; i < count; i++) {
         if (g->codes)
             g->codes[first + i] = values[i];
@@ -177,8 +191,16 @@ static void draw_batch(const generator *g, size_t first, size_t count) {
 
 static void draw_rows(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    for (size_t first = begin; first < end; first += BATCH_ROWS)
-        draw_batch(context, first, jb_min(end - first, BATCH_ROWS));
+    for (size_t first = begin; first < end; first += JB_CODE_BATCH)
+        draw_batch(context, first, jb_min(end - first, JB_CODE_BATCH));
+}
+
+// Drawing a skewed right row marks its id as present.
+static void mark_ids(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    uint64_t codes[JB_CODE_BATCH];
+    for (size_t first = begin; first < end; first += JB_CODE_BATCH)
+        codes_of(context, first, jb_min(end - first, JB_CODE_BATCH), codes);
 }
 
 static void store_keys(void *context, size_t begin, size_t end, size_t worker) {
@@ -198,7 +220,6 @@ static bool make_columns(const generator *g, jb_error *error) {
     jb_table *const table = g->table;
     jb_arena *const arena = &table->arena;
     table->name = g->side == JB_LEFT ? "the left table" : "the right table";
-    table->rows = w->rows[g->side];
     table->column_count = w->key_columns + w->payloads;
     JB_TRY(table->columns = jb_allocate(arena, table->column_count * sizeof(jb_column), error));
     for (size_t i = 0; i < table->column_count; i++) {
@@ -218,7 +239,10 @@ static bool make_columns(const generator *g, jb_error *error) {
 }
 
 static bool make_side(generator *g, jb_pool *pool, jb_arena *scratch, jb_error *error) {
-    const size_t rows = g->workload->rows[g->side];
+    const size_t all = g->workload->rows[g->side];
+    const jb_slice slice = jb_slice_of(all, g->part, g->parts);
+    const size_t rows = g->table->rows = slice.count;
+    g->first = slice.first;
     JB_TRY(make_columns(g, error));
     g->zipf = jb_zipf_of(g->choices, g->workload->zipf[g->side]);
     // The sides' hot keys differ, or their product would swamp everything else.
@@ -227,9 +251,13 @@ static bool make_side(generator *g, jb_pool *pool, jb_arena *scratch, jb_error *
     if (g->workload->sorted)
         JB_TRY(g->codes = jb_allocate(scratch, 2 * rows * sizeof *g->codes, error));
     jb_parallel(pool, rows, MORSEL_ROWS, draw_rows, g);
+    if (g->side == JB_RIGHT && g->present && rows < all)
+        jb_parallel(pool, all, MORSEL_ROWS, mark_ids, g);
     if (!g->workload->sorted)
         return true;
-    JB_TRY(jb_sort_codes(g->codes + rows, g->codes, rows, g->code_bits, pool, error));
+    const jb_code_source source = {codes_of, g, all, g->code_bits};
+    JB_TRY(rows == all ? jb_sort_codes(g->codes + rows, g->codes, rows, g->code_bits, pool, error)
+                       : jb_select_codes(g->codes + rows, &source, slice, pool, error));
     g->codes += rows;
     jb_parallel(pool, rows, MORSEL_ROWS, store_keys, g);
     return true;
@@ -256,10 +284,17 @@ static bool make_sides(generator *g, jb_table tables[2], jb_pool *pool, jb_arena
 }
 
 bool jb_generate(jb_table tables[2], const jb_workload *workload, jb_pool *pool, jb_error *error) {
+    return jb_generate_slice(tables, workload, 0, 1, pool, error);
+}
+
+bool jb_generate_slice(jb_table tables[2], const jb_workload *workload, size_t part, size_t parts,
+                       jb_pool *pool, jb_error *error) {
     const char *const obstacle = jb_workload_obstacle(workload);
     if (obstacle)
         return JB_FAIL(error, "%s", obstacle);
     generator g = {.workload = workload,
+                   .part = part,
+                   .parts = parts,
                    .distinct = distinct_keys(workload),
                    .word_bits = 8 * (int)word_bytes(workload)};
     g.code_bits = workload->keys == JB_KEYS_SPARSE ? g.word_bits : jb_bit_length(2 * g.distinct);

@@ -35,5 +35,18 @@ size_t jb_workload_bytes(const jb_workload *workload);
 // The tables start zeroed. Release them whether or not this succeeds.
 bool jb_generate(jb_table tables[2], const jb_workload *workload, jb_pool *pool, jb_error *error);
 
+typedef struct {
+    size_t first, count;
+} jb_slice;
+
+// One of `parts` nearly equal slices of some rows, from 0.
+static inline jb_slice jb_slice_of(size_t rows, size_t part, size_t parts) {
+    return (jb_slice){rows * part / parts, rows * (part + 1) / parts - rows * part / parts};
+}
+
+// Makes that slice of each table, and nothing of the other rows.
+bool jb_generate_slice(jb_table tables[2], const jb_workload *workload, size_t part, size_t parts,
+                       jb_pool *pool, jb_error *error);
+
 // The workload's condition, as `--on` would spell it.
 const char *jb_workload_condition(const jb_workload *workload, jb_arena *arena, jb_error *error);

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "bench/cluster.h"
 #include "bench/estimate.h"
 #include "bench/plans.h"
 
@@ -32,7 +33,7 @@ jb_spelling jb_spell_quantity(double value) {
     return spell_scaled(value, units, JB_COUNT(units));
 }
 
-static jb_spelling spell_seconds(double seconds) {
+jb_spelling jb_spell_seconds(double seconds) {
     static const char *const units[] = {"us", "ms", "s "};
     return spell_scaled(seconds * 1e6, units, JB_COUNT(units));
 }
@@ -59,6 +60,9 @@ void jb_show_heading(const json_t *machine) {
            json_string_value(json_object_get(topology, "model")),
            json_integer_value(json_object_get(topology, "cores")),
            jb_spell_quantity(json_number_value(copy)).text);
+    if (jb_cluster.ranks > 1)
+        printf("that is the first of %zu MPI ranks, of which %zu are on this machine\n",
+               jb_cluster.ranks, jb_cluster.ranks_here);
 }
 
 jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given) {
@@ -127,6 +131,15 @@ static size_t spell_method(char text[METHOD_TEXT], const jb_measurement *m) {
     return strlen(text);
 }
 
+static void show_exchange(const jb_measurement *m) {
+    double seconds = 0;
+    for (size_t i = 0; i < m->repetitions; i++)
+        seconds += m->profiles[i].seconds[JB_PHASE_EXCHANGE] / (double)m->repetitions;
+    printf("\n    the exchange sent %sB in %s; the fullest rank had %.0f%% over its share",
+           jb_spell_quantity((double)m->profiles[0].sent_bytes).text,
+           jb_spell_seconds(seconds).text, 100 * m->profiles[0].imbalance);
+}
+
 static void show_row(const jb_measurement *m, int method_width, double best_seconds) {
     char method[METHOD_TEXT];
     spell_method(method, m);
@@ -140,8 +153,8 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         putchar('\n');
         return;
     }
-    printf(" %8s %6.1f%%%c%8s %7s %5.0f%% %7.2fx  yes", spell_seconds(m->median_seconds).text,
-           100 * m->spread, jb_is_unstable(m) ? '*' : ' ', spell_seconds(m->cold_seconds).text,
+    printf(" %8s %6.1f%%%c%8s %7s %5.0f%% %7.2fx  yes", jb_spell_seconds(m->median_seconds).text,
+           100 * m->spread, jb_is_unstable(m) ? '*' : ' ', jb_spell_seconds(m->cold_seconds).text,
            jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
            100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
     jb_show_decision(&m->spark, &m->of->spark);
@@ -149,12 +162,14 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",
                jb_value_name(JB_AXIS_FILTER, m->chosen.filter),
                spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
+    if (jb_cluster.ranks > 1)
+        show_exchange(m);
     if (m->profiles[0].text_on_host)
         fputs("\n    the host encoded or compared the texts", stdout);
     if (m->profiles[0].pieces > 1)
         printf("\n    too large for the device: joined in %zu pieces, with transfers timed",
                m->profiles[0].pieces);
-    else if (m->profiles[0].transferred &&
+    else if (m->profiles[0].transferred && jb_cluster.ranks == 1 &&
              jb_axis_of(m->of, JB_AXIS_PLACEMENT) == JB_PLACEMENT_DEVICE &&
              !m->profiles[0].text_on_host)
         fputs("\n    the result is too large for the device, so some transfers are timed", stdout);
@@ -215,7 +230,7 @@ void jb_show_list(const jb_sweep *sweep) {
     size_t running = 0;
     for (const jb_case *c = cases->cases, *previous = NULL; c < cases->cases + cases->count; c++) {
         const jb_estimate own =
-            jb_estimate_case(sweep, c, previous, sweep->machine->topology.cores);
+            jb_estimate_case(sweep, c, previous, sweep->machine->topology.cores * jb_cluster.ranks);
         const bool runs = !jb_sweep_obstacle(sweep, c) && jb_check_memory(sweep, c, &(jb_error){0});
         jb_print_plainly(stdout, c->label ? c->label : "");
         printf("\t%s%s\t%s\t%sB\n", jb_case_flags(c, sweep->given).text + 1,

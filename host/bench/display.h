@@ -22,6 +22,7 @@ void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
 
 // Three significant digits and a decimal prefix: "43.1 G".
 jb_spelling jb_spell_quantity(double value);
+jb_spelling jb_spell_seconds(double seconds);
 
 // Prints text from a file or a flag, with any control character as a space.
 void jb_print_plainly(FILE *stream, const char *text);

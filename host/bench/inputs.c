@@ -1,5 +1,7 @@
 #include "bench/inputs.h"
 
+#include "bench/cluster.h"
+
 // Validating an output row takes about as long as a nested loop's comparing this many pairs.
 enum { PAIRS_PER_OUTPUT_ROW = 16 };
 
@@ -28,10 +30,16 @@ bool jb_make_tables(jb_inputs *in, const jb_case *c, jb_error *error) {
     if (in->sweep->given || in->tables_for)
         return true;
     const jb_workload workload = jb_workload_of(c);
-    if (!jb_generate(in->generated, &workload, in->sweep->machine->all_cores, error)) {
+    if (!jb_generate_slice(in->generated, &workload, jb_cluster.rank, jb_cluster.ranks,
+                           in->sweep->machine->all_cores, error)) {
         release_tables(in);
         return false;
     }
+    for (size_t side = 0; side < 2; side++)
+        in->whole[side] = (jb_table){.name = in->generated[side].name,
+                                     .rows = workload.rows[side],
+                                     .column_count = in->generated[side].column_count,
+                                     .columns = in->generated[side].columns};
     in->tables_for = c;
     return true;
 }
@@ -54,6 +62,8 @@ bool jb_make_query(jb_inputs *in, const jb_case *c, jb_error *error) {
     jb_error problem = {0};
     if (!jb_query_init(&in->query, &text, &problem))
         JB_TRY(in->obstacle = jb_format(&in->arena, error, "%s", problem.message));
+    for (size_t side = 0; !given && side < 2; side++)
+        in->query.tables[side] = &in->whole[side];
     in->query_for = c;
     return true;
 }
@@ -74,20 +84,24 @@ bool jb_make_expected(jb_inputs *in, jb_error *error) {
         return true;
     const jb_query *const query = &in->query;
     const size_t row_bytes = output_row_bytes(query);
-    const size_t fitting = row_bytes ? jb_memory_room() / row_bytes : SIZE_MAX;
+    double room = (double)jb_memory_room();
+    JB_TRY(jb_cluster.sum(&room, 1, error));
+    const size_t fitting = row_bytes ? (size_t)(room / (double)row_bytes) : SIZE_MAX;
     const size_t most = jb_min(fitting, (size_t)(in->sweep->most_pairs / PAIRS_PER_OUTPUT_ROW));
     jb_error problem = {0};
     double rows = jb_pair_count(query);
     if (query->on.count || query->where.count || rows <= (double)most) {
-        in->has_expected = jb_digest_reference(&in->expected, query, true, most,
-                                               in->sweep->machine->all_cores, &problem) &&
+        in->has_expected = jb_cluster.expect(&in->expected, query, most,
+                                             in->sweep->machine->all_cores, &problem) &&
                            in->expected.rows <= most;
         rows = (double)in->expected.rows;
     }
     if (in->has_expected)
         return true;
     if (most == fitting)
-        jb_refuse_memory("at least", (double)jb_memory_in_use() + rows * (double)row_bytes,
+        jb_refuse_memory("at least",
+                         (double)jb_memory_in_use() +
+                             rows * (double)row_bytes / (double)jb_cluster.ranks,
                          &problem);
     else
         jb_set_error(&problem, "over %.3g rows take long to validate; raise --max-pairs",

@@ -8,7 +8,8 @@
 typedef struct {
     const jb_sweep *sweep;
     const jb_case *tables_for, *query_for;
-    jb_table generated[2];
+    jb_table generated[2]; // this rank's slices
+    jb_table whole[2];     // their columns, and the rows of all the ranks
     jb_query query;
     jb_digest expected;
     bool has_expected;

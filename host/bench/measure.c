@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "bench/batches.h"
+#include "bench/cluster.h"
 #include "bench/gbench.h"
 #include "bench/statistics.h"
 
@@ -22,27 +23,30 @@ typedef struct {
 
 static void prepare_join(void *context) {
     const trial *const t = context;
+    jb_cluster.agree(t->error); // so that all start together
     if (t->measurement->events)
         jb_counters_start(t->repeating->counters);
 }
 
 static void run_join(void *context) {
     const trial *const t = context;
-    jb_execution_run(t->execution, t->error);
+    jb_cluster.run(t->execution, t->error);
 }
 
 // Validates the run that has just ended, and drops its result.
 static bool check_join(const trial *t) {
     jb_execution *const e = t->execution;
-    JB_TRY(jb_execution_collect(e, t->error));
-    const bool right = jb_result_is_right(e->query, &e->result, t->expected, t->pool, t->error);
+    JB_TRY(jb_cluster.collect(e, t->error));
+    const bool right = jb_cluster.is_right(e->query, &e->result, t->expected, t->pool, t->error);
     if (!right && !jb_failed(t->error)) {
         t->measurement->verdict = JB_WRONG;
-        fputs("\njoinbench: WRONG RESULT\n", stderr);
-        jb_print_mismatch(stderr, e->query, &e->result, t->expected, t->pool, t->error);
+        fputs(jb_cluster.rank ? "" : "\njoinbench: WRONG RESULT\n", stderr);
+        jb_cluster.print_mismatch(stderr, e->query, &e->result, t->expected, t->pool, t->error);
     }
-    t->measurement->output_bytes = jb_result_bytes(&e->result);
+    double bytes = (double)jb_result_bytes(&e->result);
     jb_execution_clear(e);
+    JB_TRY(jb_cluster.sum(&bytes, 1, t->error));
+    t->measurement->output_bytes = (size_t)bytes;
     return right;
 }
 
@@ -93,14 +97,15 @@ static bool run_batches(trial *t) {
     jb_measurement *const m = t->measurement;
     const size_t most = t->repeating->repetitions ? t->repeating->repetitions : MOST_REPETITIONS;
     JB_TRY(m->profiles = jb_allocate(&m->arena, most * sizeof *m->profiles, t->error));
-    // A device's work is not the processor's.
-    if (t->repeating->counters && !t->execution->backend.device)
+    // A device's work is not the processor's, and nor is another rank's.
+    if (t->repeating->counters && !t->execution->backend.device && jb_cluster.ranks == 1)
         JB_TRY(m->events = jb_allocate(&m->arena, most * sizeof *m->events, t->error));
     const double start = jb_now();
-    for (size_t count = jb_first_repetitions(t->repeating, m->cold_seconds); count;
+    for (size_t count = jb_first_repetitions(t->repeating, m->cold_seconds);
+         jb_cluster.share(&count, sizeof count, t->error) && count;
          count = more_repetitions(t, jb_now() - start))
         JB_TRY(run_batch(t, count));
-    return true;
+    return !jb_failed(t->error);
 }
 
 // The exact filter prunes every row that could be pruned; what this one left
@@ -111,7 +116,8 @@ static bool measure_false_positives(const trial *t) {
     e->request = (jb_request){.method = {.strategy = m->chosen.strategy,
                                          .filter = JB_FILTER_SEMI_JOIN,
                                          .build = m->chosen.build}};
-    JB_TRY(jb_execution_complete(e, t->error));
+    jb_cluster.run(e, t->error);
+    JB_TRY(jb_cluster.collect(e, t->error));
     if (e->profile.pruned_rows)
         m->false_positive_rate =
             1 - (double)m->profiles[0].pruned_rows / (double)e->profile.pruned_rows;
@@ -120,7 +126,7 @@ static bool measure_false_positives(const trial *t) {
 
 static bool repeat(trial *t) {
     jb_measurement *const m = t->measurement;
-    JB_TRY(jb_execution_stage(t->execution, t->error));
+    JB_TRY(jb_cluster.stage(t->execution, t->error) && jb_cluster.sum(&m->copy_rate, 1, t->error));
     // Drivers finish compiling a kernel when it first runs at its real size.
     if (t->execution->backend.device) {
         run_join(t);

@@ -4,13 +4,14 @@
 #include <limits.h>
 #include <string.h>
 
+#include "bench/cluster.h"
 #include "bench/plans.h"
 
 enum { DIGITS = 9 };
 
 json_t *jb_results_new(json_t *machine, jb_error *error) {
-    json_t *const results = json_pack("{s{si} s[] s[]}", "context", "format", JB_RESULT_FORMAT,
-                                      "benchmarks", "skipped");
+    json_t *const results = json_pack("{s{si sO*} s[] s[]}", "context", "format", JB_RESULT_FORMAT,
+                                      "mpi", jb_cluster.description, "benchmarks", "skipped");
     if (json_object_update(json_object_get(results, "context"), machine) == 0)
         return results;
     json_decref(results);
@@ -59,12 +60,16 @@ static json_t *describe_axes(const jb_measurement *m, const jb_given_tables *giv
                                                        : json_integer((json_int_t)value));
     }
     jb_add_settings(axes, &m->of->spark);
+    if (jb_cluster.description)
+        json_object_set_new(axes, "ranks", json_integer((json_int_t)jb_cluster.ranks));
     return axes;
 }
 
 static json_t *name_case(const jb_case *c, const json_t *axes, bool given) {
     const jb_description rest =
         jb_describe_case(c, given ? JB_WORKLOAD_AXES : 0, JB_AXES, "/%s:%s");
+    if (jb_cluster.description)
+        return json_sprintf("%s/ranks:%zu", rest.text + 1, jb_cluster.ranks);
     if (!given)
         return json_string(rest.text + 1);
     const char *const on = json_string_value(json_object_get(axes, "on"));
@@ -140,6 +145,10 @@ static json_t *describe_repetition(const jb_measurement *m, const jb_group *grou
         json_object_set_new(fields, "spark", jb_describe_decision(&m->spark));
     if (m->tuning)
         json_object_update_new(fields, describe_device_run(m, profile));
+    if (jb_cluster.description)
+        json_object_update_new(fields,
+                               json_pack("{sI sf}", "sent_bytes", (json_int_t)profile->sent_bytes,
+                                         "imbalance", profile->imbalance));
     if (m->chosen.filter != JB_FILTER_NONE)
         json_object_update_new(fields,
                                json_pack("{sI sf}", "pruned_rows", (json_int_t)profile->pruned_rows,

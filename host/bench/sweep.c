@@ -2,6 +2,7 @@
 #include "bench/sweep.h"
 
 #include "bench/checkpoint.h"
+#include "bench/cluster.h"
 #include "bench/display.h"
 #include "bench/estimate.h"
 #include "bench/inputs.h"
@@ -40,8 +41,13 @@ static void measure(runner *r, jb_measurement *m, jb_execution *execution) {
     jb_execution_release(execution);
     if (execution->backend.device)
         jb_device_trim(execution->backend.device);
-    if (m->verdict == JB_WRONG)
-        jb_print_flags(stderr, "  to repeat it: joinbench run ", m->of, sweep->given);
+    if (m->verdict != JB_WRONG || jb_cluster.rank)
+        return;
+    fputs("  to repeat it: ", stderr);
+    if (jb_cluster.description)
+        fprintf(stderr, "mpirun -n %zu ", jb_cluster.ranks);
+    jb_print_flags(stderr, jb_cluster.description ? "joinbench-mpi run " : "joinbench run ", m->of,
+                   sweep->given);
 }
 
 // Goes only as far as the first step that fails or gives a reason to skip the case.
@@ -68,10 +74,14 @@ static void try_case(runner *r, jb_measurement *m) {
 static bool run_case(runner *r, jb_measurement *m, jb_error *error) {
     r->problem = (jb_error){0};
     try_case(r, m);
-    if (jb_failed(&r->problem) && !r->problem.out_of_memory) {
+    // So does one rank's reason to skip it, which the others learn of in the same way.
+    if (m->reason && jb_cluster.ranks > 1)
+        jb_set_memory_error(&r->problem, "%s", m->reason);
+    if (!jb_cluster.agree(&r->problem) && !r->problem.out_of_memory) {
         jb_pass_error(error, &r->problem);
         return false;
     }
+    JB_TRY(jb_cluster.agree(error));
     if (jb_failed(&r->problem) && m->verdict != JB_WRONG) {
         jb_arena_release(&m->arena);
         JB_TRY(m->reason = jb_format(&m->arena, error, "%s", r->problem.message));
@@ -116,10 +126,23 @@ static bool run_group(runner *r, size_t first, size_t count, jb_error *error) {
     return group->count == count;
 }
 
+// Which cases are left depends on the result file and on the cores, so rank 0's list holds.
+static bool share_cases(jb_sweep *sweep, jb_error *error) {
+    jb_cases *const cases = sweep->cases;
+    JB_TRY(jb_cluster.share(&cases->count, sizeof cases->count, error));
+    const size_t bytes = cases->count * sizeof(jb_case);
+    if (jb_cluster.rank)
+        cases->cases = jb_allocate(&cases->arena, bytes, error);
+    JB_TRY(jb_cluster.share(cases->cases, bytes, error));
+    for (size_t i = 0; jb_cluster.rank && i < cases->count; i++)
+        cases->cases[i].label = NULL;
+    return jb_cluster.share(sweep->verdicts, sizeof sweep->verdicts, error);
+}
+
 bool jb_run_sweep(jb_sweep *sweep, jb_error *error) {
     const jb_cases *const cases = sweep->cases;
     runner r = {.sweep = sweep, .inputs = {.sweep = sweep}};
-    bool going = true;
+    bool going = share_cases(sweep, error);
     for (size_t first = 0, end = 0; going && first < cases->count; first = end) {
         while (end < cases->count && jb_same_group(&cases->cases[first], &cases->cases[end]))
             end++;

@@ -1,0 +1,11 @@
+# joinbench-mpi is the same command line, with this folder's functions in jb_cluster.
+find_package(MPI COMPONENTS C)
+if(MPI_C_FOUND)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+  add_executable(joinbench-mpi ${mpi_sources})
+  target_link_libraries(joinbench-mpi PRIVATE jb_cli MPI::MPI_C)
+  target_compile_options(joinbench-mpi PRIVATE $<TARGET_PROPERTY:jb_host,COMPILE_OPTIONS>)
+  if(JB_SANITIZE)
+    set_target_properties(joinbench-mpi PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endif()
