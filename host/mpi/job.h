@@ -74,8 +74,9 @@ void jb_or_copies(jb_pool *pool, uint8_t *to, const uint8_t *from, size_t bytes,
 // A batch of a slice's rows. Rows that match have the same word, on any rank.
 typedef struct {
     jb_words words;
-    jb_mask usable; // no NULL key, one-sided term or runtime filter rules out a match
-    size_t pruned;  // by the last
+    jb_mask usable;    // no NULL key, one-sided term or runtime filter rules out a match
+    size_t pruned;     // by the last
+    const char *ahead; // the next batch's keys, to be prefetched a little at a time
 } jb_key_batch;
 
 void jb_read_keys(const jb_mpi_job *job, jb_side side, jb_slice rows, jb_key_batch *batch);

@@ -29,24 +29,34 @@ static bool shuffles(const jb_mpi_job *job) {
                : strategy == JB_SHUFFLE_HASH || strategy == JB_SORT_MERGE;
 }
 
-static void follow_spark(jb_mpi_job *job) {
-    jb_execution *const e = job->execution;
-    const jb_spark_settings *const settings = &e->request.spark;
-    jb_spark_decide(&e->spark, e->query, settings, NULL, NULL);
-    job->request = jb_spark_request(&e->request, &e->spark.first);
-    job->spreads_hot_keys =
-        jb_spark_value(settings, JB_SPARK_ADAPTIVE) && jb_spark_value(settings, JB_SPARK_SKEW);
+static bool merge_bits(void *words, size_t count, jb_error *error) {
+    for (size_t done = 0, step = jb_divide_up(jb_message_bytes, 4); done < count; done += step)
+        JB_TRY(jb_reduce((uint32_t *)words + done, jb_min(count - done, step), MPI_UINT32_T,
+                         MPI_BOR, error));
+    return true;
 }
 
-static void plan(jb_mpi_job *job) {
+static bool follow_spark(jb_mpi_job *job) {
+    jb_execution *const e = job->execution;
+    jb_spark_peers peers = {.sum = jb_sum, .merge_bits = merge_bits};
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        peers.rows[side] =
+            jb_slice_of(e->query->tables[side]->rows, jb_cluster.rank, jb_cluster.ranks).count;
+    JB_TRY(jb_spark_decide_among(&peers, &e->spark, e->query, &e->request.spark, job->slices.pool,
+                                 job->slices.error));
+    job->request = jb_spark_request(&e->request, &e->spark.final);
+    job->spreads_hot_keys = e->spark.final.splits_skew;
+    return true;
+}
+
+static bool plan(jb_mpi_job *job) {
     jb_execution *const e = job->execution;
     const size_t rows[2] = {e->query->tables[JB_LEFT]->rows, e->query->tables[JB_RIGHT]->rows};
     jb_request *const request = &job->request;
     jb_method *const method = &request->method;
     *request = e->request;
     job->spreads_hot_keys = true;
-    if (method->strategy == JB_STRATEGY_SPARK)
-        follow_spark(job);
+    JB_TRY(method->strategy != JB_STRATEGY_SPARK || follow_spark(job));
     if (request->any_build)
         method->build = rows[JB_LEFT] < rows[JB_RIGHT] ? JB_LEFT : JB_RIGHT;
     if (method->strategy == JB_STRATEGY_AUTO)
@@ -61,6 +71,7 @@ static void plan(jb_mpi_job *job) {
     // A loop may still run along whichever of its inputs suits it.
     request->any_build &= !jb_strategies[method->strategy].needs_key && !shuffles(job);
     e->chosen = *method;
+    return true;
 }
 
 // NOT IN is an anti join of the left rows that have a key, or of none if any right row lacks one.
@@ -84,7 +95,7 @@ static bool join(jb_mpi_job *job) {
     JB_TRY(jb_result_init(&e->result, e->query, job->slices.error) &&
            jb_slices_init(&job->slices) && settle_nulls(job));
     jb_place_terms(&job->terms, &job->slices.query);
-    plan(job);
+    JB_TRY(plan(job));
     jb_end_phase(&e->profile, JB_PHASE_PREPARE);
     return shuffles(job) ? jb_shuffle_join(job) : jb_broadcast_join(job);
 }

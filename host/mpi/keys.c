@@ -17,9 +17,8 @@ static const jb_kernels *kernels_of(const jb_mpi_job *job) {
     return jb_kernels_for(job->execution->backend.isa, sizeof(int64_t));
 }
 
-static jb_batch batch_of(const jb_words *words, size_t count) {
-    const char *const here = (const char *)words;
-    return (jb_batch){.keys = words, .count = count, .ahead = {here, here}};
+static jb_batch batch_of(const jb_words *words, size_t count, const char *ahead) {
+    return (jb_batch){.keys = words, .count = count, .ahead = {ahead, ahead}};
 }
 
 static void load_column(const jb_mpi_job *job, const jb_column *column, jb_slice rows,
@@ -58,7 +57,7 @@ static void apply_filter(const jb_mpi_job *job, jb_slice rows, jb_key_batch *bat
     if (job->has_match) {
         keep_flagged(&batch->usable, job->has_match + rows.first, rows.count);
     } else {
-        const jb_batch keys = batch_of(&batch->words, rows.count);
+        const jb_batch keys = batch_of(&batch->words, rows.count, batch->ahead);
         jb_mask passed;
         kernels_of(job)->bloom_test(job->bloom, job->bloom_blocks, &keys, &passed);
         jb_mask_and(&batch->usable, &passed);
@@ -71,6 +70,11 @@ void jb_read_keys(const jb_mpi_job *job, jb_side side, jb_slice rows, jb_key_bat
     load_words(job, side, rows, batch->words.words);
     batch->usable = jb_mask_of_bytes(NULL, rows.count, 1);
     batch->pruned = 0;
+    const jb_column *const first = &job->slices.own[side].columns[0];
+    batch->ahead =
+        first->kind == JB_TEXT
+            ? first->heap + (rows.first + rows.count) * job->slices.text_bytes
+            : (const char *)first->values + (rows.first + rows.count) * jb_kind_width(first->kind);
     for (size_t key = 0; key < terms->keys.count; key++) {
         const uint8_t *const valid = terms->keys.terms[key].operands[side].column->valid;
         if (valid)
@@ -106,7 +110,8 @@ static void fill_copy(void *context, size_t copy, size_t end, size_t worker) {
         const size_t count = jb_min(own.count - done, JB_BATCH);
         jb_read_keys(job, build, (jb_slice){own.first + done, count}, &batch);
         const jb_batch keys = batch_of(
-            &usable, kernels_of(job)->compress(&usable, &batch.words, &batch.usable, count));
+            &usable, kernels_of(job)->compress(&usable, &batch.words, &batch.usable, count),
+            batch.ahead);
         kernels_of(job)->bloom_add(blocks, job->bloom_blocks, &keys);
     }
 }

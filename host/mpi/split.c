@@ -10,6 +10,8 @@ enum { BLOCK_ROWS = 1 << 13, LIST_ROWS = BLOCK_ROWS + JB_OVERRUN };
 // Up to this many bins, a pass of vectors for each beats one pass of scalar counting.
 enum { MOST_VECTOR_BINS = 12 };
 
+enum { LINE_WORDS = JB_CACHE_LINE / sizeof(int64_t) };
+
 typedef struct {
     size_t count;
     _Alignas(64) uint32_t rows[LIST_ROWS + JB_BATCH], bins[LIST_ROWS + JB_BATCH];
@@ -33,8 +35,13 @@ static void add_batch(const jb_split *split, block *b, jb_slice rows, const jb_k
         return;
     }
     kernels_of(split, sizeof *numbers)->sequence(numbers, rows.first, rows.count);
-    for (size_t i = 0; i < rows.count; i++)
-        bins[i] = bin_of_slot ? bin_of_slot[jb_slot_of(keys->words.words[i], bits)] : 0;
+    for (size_t line = 0; line < rows.count; line += LINE_WORDS) {
+        __builtin_prefetch(keys->ahead + line * sizeof(int64_t));
+        uint32_t found[LINE_WORDS] = {0}; // loads first, so that none waits for a store
+        for (size_t i = 0; bin_of_slot && i < LINE_WORDS; i++)
+            found[i] = bin_of_slot[jb_slot_of(keys->words.words[line + i], bits)];
+        memcpy(bins + line, found, sizeof found);
+    }
     const jb_mask unusable = jb_mask_not(&keys->usable, rows.count);
     JB_FOR_EACH_ROW (i, &unusable)
         bins[i] = (uint32_t)split->bins - 1;
