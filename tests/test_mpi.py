@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from browser import read
 from conftest import BINARY, ROOT, Joinbench
 
 MPI_BINARY = BINARY.with_name("joinbench-mpi")
@@ -63,7 +64,7 @@ def same_as_one_process(jb, count, *axes, **options):
     return rows
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 4])
+@pytest.mark.parametrize("count", [2, 3, 4])
 def test_every_type_and_strategy_with_either_side_built(jb, count):
     skew = ("--zipf", 1.5, "--right-zipf", 1.5, "--match", 0.6, "--nulls", 0.05 * (count % 2))
     methods = ("--type", "all", "--strategy", "all", "--build", "left,right")
@@ -72,7 +73,12 @@ def test_every_type_and_strategy_with_either_side_built(jb, count):
     rows = same_as_one_process(jb, count, *SMALL, *skew, *methods, *output, *shapes)
     assert len({row["case"]["type"] for row in rows}) == 8
     assert len({row["case"]["strategy"] for row in rows}) == 8
-    assert all((row["sent_bytes"] > 0) == (count > 1) for row in rows if row["rows"])
+    assert all(row["sent_bytes"] > 0 for row in rows if row["rows"])
+
+
+def test_one_rank_sends_nothing(jb):
+    rows = same_as_one_process(jb, 1, *SMALL, "--type", "all", "--strategy", "all")
+    assert {row["sent_bytes"] for row in rows} == {0}
 
 
 def test_key_types_and_filters_in_short_messages(jb):
@@ -84,7 +90,7 @@ def test_key_types_and_filters_in_short_messages(jb):
 
 
 def test_empty_slices_and_a_null_on_one_rank_only(jb):
-    sizes = ("--left-rows", "0,2,50", "--right-rows", "0,1,9", "--nulls", 0.15, "--match", 0.5)
+    sizes = ("--left-rows", "0,2,50", "--right-rows", "0,1,20", "--nulls", 0.15, "--match", 0.5)
     keys_alone = ("--key-type", "string", "--keys", "dense", "--payloads", 0)
     methods = ("--strategy", "broadcast-hash,shuffle-hash", "--build", "left,right")
     rows = same_as_one_process(jb, 4, *sizes, *keys_alone, "--type", "full,not_in", *methods)
@@ -93,7 +99,7 @@ def test_empty_slices_and_a_null_on_one_rank_only(jb):
         for row in rows
         if (row["case"]["type"], row["case"]["left-rows"]) == ("not_in", 50)
     }
-    assert (not_in[0], not_in[9]) == (50, 0)
+    assert (not_in[0], not_in[20]) == (50, 0)
     assert 0 < not_in[1] < 50
 
 
@@ -224,6 +230,21 @@ def test_ranks_divide_the_cores_that_they_share(jb):
     context = Ranks(jb.folder, 2).results(*SMALL, *LIMIT, "--repetitions", 1)["context"]
     assert context["topology"]["cores"] in {max(cores // 2, 1), (cores + 1) // 2}
     assert (context["mpi"]["ranks"], context["mpi"]["machines"]) == (2, 1)
+
+
+def test_the_report_shows_the_exchange_and_scaling_by_ranks(jb):
+    for count in (1, 2):
+        Ranks(jb.folder, count).timed(*LARGER, "--strategy", "broadcast-hash", "--threads", 1)
+        (jb.folder / "out.json").rename(jb.folder / f"{count}.json")
+    jb("report", "1.json", "2.json", "-o", "page.html")
+    seen = read(
+        jb.folder / "page.html",
+        scaling="rows('#scaling .card > .scroll')[0].slice(2, 4)",
+        phases="(all('#phases select')[0].selectedIndex = 1, choose('#phases select',"
+        " all('#phases select')[0].value), texts('#phases th'))",
+    )
+    assert seen["scaling"] == ["1 → 2 ranks", "192 KiB"]
+    assert "exchange" in seen["phases"]
 
 
 def test_only_this_binary_needs_mpi():

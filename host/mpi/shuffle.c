@@ -8,7 +8,7 @@ enum {
     // So many slots that little else shares one with a hot key.
     SLOTS_PER_RANK = 1024,
     // A slot is hot if it has this part of a rank's share of a side, and enough samples to tell.
-    HOT_PART = 8,
+    HOT_PART = 16,
     FEWEST_HOT_SAMPLES = 16,
 };
 
