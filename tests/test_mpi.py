@@ -135,7 +135,7 @@ def test_the_bytes_sent_are_those_of_the_rows(jb):
     assert 0 < bloom["false_positive_rate"] < 0.05
     passed = 0.75 * 16 * (left - bloom["pruned_rows"] + right)
     assert bloom["sent_bytes"] == pytest.approx(passed + 2 * 3 * 2 * right, rel=0.02)
-    assert all(0 < row["phases"]["exchange"] for row in rows)
+    assert all(row["phases"]["exchange"] > 0 for row in rows)
     assert broadcast["input_bytes"] == 16 * (left + right)
     assert broadcast["output_bytes"] == 16 * broadcast["rows"]
 

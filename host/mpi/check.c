@@ -125,7 +125,7 @@ static bool run(reference *r) {
 
 bool jb_mpi_expect(jb_digest *digest, const jb_query *query, uint64_t most_rows, jb_pool *pool,
                    jb_error *error) {
-    reference r = {.slices = {query, pool, error},
+    reference r = {.slices = {.whole = query, .pool = pool, .error = error},
                    .emits = &jb_types[query->type].emits,
                    .digest = digest,
                    .most_rows = most_rows};

@@ -114,7 +114,8 @@ bool jb_mpi_stage(jb_execution *e, jb_error *error) {
 
 bool jb_mpi_run(jb_execution *e, jb_error *error) {
     e->profile = (jb_profile){.mark = jb_now()};
-    jb_mpi_job job = {.slices = {e->query, e->backend.pool, error}, .execution = e};
+    jb_mpi_job job = {.slices = {.whole = e->query, .pool = e->backend.pool, .error = error},
+                      .execution = e};
     if (!jb_failed(error))
         join(&job);
     if (outputs_texts(e->query)) // they refer to the bytes that arrived
