@@ -42,31 +42,27 @@ bool jb_sum(double *values, size_t count, jb_error *error) {
 // The bytes of a slice's next message, when `done` have gone.
 static jb_slice message_of(jb_slice slice, size_t width, size_t done) {
     const size_t bytes = slice.count * width;
-    return (jb_slice){slice.first * width + done,
+    return (jb_slice){slice.first * width + jb_min(done, bytes),
                       jb_min(bytes - jb_min(done, bytes), jb_message_bytes)};
 }
 
-// In each round a rank starts with its neighbour, so that not all send to the same one first.
+// At each step every rank sends to one other and receives from one, so no two share a link.
 size_t jb_swap_slices(const void *from, const jb_slice *out, void *to, const jb_slice *in,
                       size_t width) {
-    static MPI_Request requests[2 * JB_MOST_RANKS];
     const size_t self = jb_cluster.rank, ranks = jb_cluster.ranks;
-    for (size_t done = 0, sent = 0;; done += jb_message_bytes) {
-        int pending = 0;
-        for (size_t step = 1; step < ranks; step++) {
-            const size_t source = (self + ranks - step) % ranks, target = (self + step) % ranks;
+    size_t sent = 0;
+    for (size_t step = 1; step < ranks; step++) {
+        const size_t source = (self + ranks - step) % ranks, target = (self + step) % ranks;
+        const size_t longer = jb_max(in[source].count, out[target].count) * width;
+        for (size_t done = 0; done < longer; done += jb_message_bytes) {
             const jb_slice coming = message_of(in[source], width, done),
                            going = message_of(out[target], width, done);
-            if (coming.count)
-                MPI_Irecv((char *)to + coming.first, (int)coming.count, MPI_BYTE, (int)source, 0,
-                          MPI_COMM_WORLD, &requests[pending++]);
-            if (going.count)
-                MPI_Isend((const char *)from + going.first, (int)going.count, MPI_BYTE, (int)target,
-                          0, MPI_COMM_WORLD, &requests[pending++]);
+            MPI_Sendrecv((const char *)from + going.first, (int)going.count, MPI_BYTE,
+                         going.count ? (int)target : MPI_PROC_NULL, 0, (char *)to + coming.first,
+                         (int)coming.count, MPI_BYTE, coming.count ? (int)source : MPI_PROC_NULL, 0,
+                         MPI_COMM_WORLD, MPI_STATUS_IGNORE);
             sent += going.count;
         }
-        if (!pending)
-            return sent;
-        MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
     }
+    return sent;
 }
