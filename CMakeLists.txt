@@ -44,7 +44,7 @@ function(embed symbol)
 endfunction()
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.c host/*.cpp workloads/*.c)
-list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
+list(FILTER host_sources EXCLUDE REGEX "/host/(cli|mpi)/[^/]*$")
 add_library(jb_host STATIC ${host_sources} build_info.c)
 target_include_directories(jb_host PUBLIC host host/include ${jemalloc_INCLUDE_DIRS})
 # jemalloc takes over malloc, which only a program may do.
@@ -75,8 +75,12 @@ add_custom_target(build_info BYPRODUCTS build_info.c VERBATIM
 add_dependencies(jb_host build_info)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
-add_executable(joinbench ${cli_sources})
-target_link_libraries(joinbench PRIVATE jb_host)
+list(FILTER cli_sources EXCLUDE REGEX "/start\\.c$")
+add_library(jb_cli OBJECT ${cli_sources})
+target_link_libraries(jb_cli PUBLIC jb_host)
+add_executable(joinbench host/cli/start.c)
+target_link_libraries(joinbench PRIVATE jb_cli)
+include(host/mpi/mpi.cmake)
 
 # libjoinbench is the C API and what that draws from jb_host, with a memory.c that needs no jemalloc.
 # It stays loaded, since a result's release callbacks may be called at any time.

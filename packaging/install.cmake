@@ -10,6 +10,10 @@ add_custom_command(OUTPUT ${made}/joinbench.1 ${made}/joinbench.bash DEPENDS joi
 add_custom_target(manual ALL DEPENDS ${made}/joinbench.1 ${made}/joinbench.bash)
 
 install(TARGETS joinbench)
+# Only with `--component mpi`, so that the .deb needs no MPI.
+if(TARGET joinbench-mpi)
+  install(TARGETS joinbench-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
+endif()
 install(PROGRAMS scripts/columns.py TYPE BIN RENAME joinbench-columns)
 install(FILES ${made}/joinbench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${made}/joinbench.bash RENAME joinbench

@@ -47,6 +47,7 @@ static bool check_context(const json_t *old, const json_t *own, const char *path
         !agree(old, own, "commit") || !agree(old, own, "compiler") || !agree(old, own, "flags")
             ? "build of joinbench"
         : !agree(before, now, "model") || !agree(before, now, "cores") ? "processor or core count"
+        : !agree(old, own, "mpi")                                      ? "MPI library or rank count"
         : !agree(old, own, "shard")                                    ? "shard"
                                                                        : NULL;
     return !other ||

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "bench/cluster.h"
+
 // Nanoseconds on one core, fitted to the suites on the machine of docs/performance.md.
 static const double GENERATING_ROW = 20, REFERENCE_ROW = 50, VALIDATING_ROW = 6, JOINING_ROW = 11,
                     LOOP_PAIR = 0.1;
@@ -104,10 +106,12 @@ jb_estimate jb_estimate_case(const jb_sweep *sweep, const jb_case *c, const jb_c
         shared += GENERATING_ROW * rows;
     // A GPU has memory of its own, and any device joins in pieces when it must.
     const double working = jb_on_opencl(c) ? 0 : working_bytes(&s, c);
+    const double share = 1 / (double)jb_cluster.ranks;
     return (jb_estimate){.seconds = runs * join + 1e-9 * shared / (double)cores,
-                         .table_bytes = s.table_bytes,
-                         .bytes = s.table_bytes + fmax(INDEX_BYTES_PER_ROW * s.rows[JB_RIGHT],
-                                                       working + s.output_bytes)};
+                         .table_bytes = share * s.table_bytes,
+                         .bytes =
+                             share * (s.table_bytes + fmax(INDEX_BYTES_PER_ROW * s.rows[JB_RIGHT],
+                                                           working + s.output_bytes))};
 }
 
 bool jb_check_memory(const jb_sweep *sweep, const jb_case *c, jb_error *error) {

@@ -1,6 +1,7 @@
 #include "bench/machine.h"
 
 #include "bench/ceilings.h"
+#include "bench/cluster.h"
 #include "runtime/system.h"
 
 _Static_assert(JB_BACKEND_ISA + JB_ISA_COUNT == JB_BACKEND_OPENCL, "--backend lists every ISA");
@@ -21,7 +22,7 @@ struct jb_open_device {
 enum { RESERVED_BYTES = 384 << 20, RESERVED_SHARE = 32 };
 
 static void limit_memory(const jb_machine *machine) {
-    const size_t available = jb_available_memory("");
+    const size_t available = jb_available_memory("") / jb_cluster.ranks_here;
     const size_t usable =
         available - jb_min(RESERVED_BYTES, available / 4) - available / RESERVED_SHARE;
     jb_limit_memory(machine->memory_limit ? jb_min(machine->memory_limit, usable) : usable);

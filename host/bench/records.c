@@ -60,9 +60,10 @@ static double time_at(const json_t *rows, size_t index) {
 // Figures other than the median and the spread are those of the middle repetition.
 static void put_figures(maker *m, const json_t *rows, size_t first, size_t count) {
     static const char *const fields[] = {
-        "unstable",         "rows",        "cold_time",          "floor_time",
-        "items_per_second", "input_bytes", "output_bytes",       "working_bytes",
-        "peak_bytes",       "pruned_rows", "false_positive_rate"};
+        "unstable",         "rows",        "cold_time",           "floor_time",
+        "items_per_second", "input_bytes", "output_bytes",        "working_bytes",
+        "peak_bytes",       "pruned_rows", "false_positive_rate", "sent_bytes",
+        "imbalance"};
     for (size_t i = 0; i < count; i++)
         m->times[i] = time_at(rows, first + i);
     jb_sort_numbers(m->times, count);

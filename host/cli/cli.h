@@ -8,6 +8,10 @@
 
 enum { JB_EXIT_FINE, JB_EXIT_WRONG, JB_EXIT_REFUSED };
 
+// main.c: these run a command line and print an error. Each returns the exit status.
+int jb_main(int argc, const char **argv);
+int jb_complain(const jb_error *error);
+
 // Options other than axes. Each takes one value, or with no `argument`, none.
 typedef enum {
     JB_OPTION_LEFT,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bench/build.h"
+#include "bench/cluster.h"
 #include "bench/display.h"
 #include "cli/manual.h"
 #include "runtime/signals.h"
@@ -36,6 +37,8 @@ static bool dispatch(jb_invocation *invocation, int argc, const char **argv, jb_
     for (size_t i = 0; i < JB_COUNT(commands); i++) {
         if (strcmp(name, commands[i]->name) != 0)
             continue;
+        if (jb_cluster.description && commands[i] != &jb_run_command)
+            return JB_FAIL(error, "joinbench-mpi has only `run`; use `joinbench %s`", name);
         bool helped;
         JB_TRY(jb_parse_options(invocation, commands[i], argc - 1, argv + 1, &helped, error));
         return helped ||
@@ -44,7 +47,16 @@ static bool dispatch(jb_invocation *invocation, int argc, const char **argv, jb_
     return JB_FAIL(error, "unknown command '%s'; see `joinbench --help`", name);
 }
 
-int main(int argc, const char **argv) {
+int jb_complain(const jb_error *error) {
+    if (jb_cluster.rank == 0) { // it speaks for all
+        fputs("joinbench: ", stderr);
+        jb_print_plainly(stderr, error->message);
+        fprintf(stderr, "\n%s", error->detail);
+    }
+    return JB_EXIT_REFUSED;
+}
+
+int jb_main(int argc, const char **argv) {
     jb_invocation invocation = {0};
     jb_error error = {0};
     jb_handle_signals();
@@ -53,12 +65,6 @@ int main(int argc, const char **argv) {
         jb_set_error(&error, "cannot write standard output: %s", strerror(errno));
     jb_machine_release(&invocation.machine);
     jb_arena_release(&invocation.arena);
-    if (!ran || jb_failed(&error)) {
-        fputs("joinbench: ", stderr);
-        jb_print_plainly(stderr, error.message);
-        fprintf(stderr, "\n%s", error.detail);
-    }
-    return invocation.wrong            ? JB_EXIT_WRONG
-           : ran && !jb_failed(&error) ? JB_EXIT_FINE
-                                       : JB_EXIT_REFUSED;
+    const int status = jb_cluster.agree(&error) && ran ? JB_EXIT_FINE : jb_complain(&error);
+    return invocation.wrong ? JB_EXIT_WRONG : status;
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "bench/checkpoint.h"
+#include "bench/cluster.h"
 #include "bench/display.h"
 #include "bench/export.h"
 #include "bench/schedule.h"
@@ -25,6 +26,8 @@ typedef struct {
 static bool read_given_tables(run_state *s, jb_error *error) {
     jb_invocation *const in = s->in;
     const char *const paths[] = {in->options[JB_OPTION_LEFT], in->options[JB_OPTION_RIGHT]};
+    if (jb_cluster.description)
+        return JB_FAIL(error, "each rank generates its slice, so your own tables need `joinbench`");
     if (!paths[JB_LEFT] || !paths[JB_RIGHT])
         return JB_FAIL(error, "your own tables need both --left and --right");
     if (in->operand_count)
@@ -159,6 +162,8 @@ static bool run(jb_invocation *in, jb_error *error) {
                          .cases = &s.cases,
                          .repeating = {.budget_seconds = DEFAULT_BUDGET_SECONDS},
                          .most_pairs = DEFAULT_MOST_PAIRS};
+    if (jb_cluster.rank) // the result file is rank 0's
+        in->options[JB_OPTION_OUT] = in->options[JB_OPTION_RESUME] = NULL;
     bool ran = plan_sweep(&s, error);
     if (ran && in->options[JB_OPTION_LIST])
         jb_show_list(&s.sweep);

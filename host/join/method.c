@@ -11,8 +11,9 @@ jb_strategy_info jb_strategies[] = {
     [JB_STRATEGY_SPARK] = {.name = "spark"},
 };
 
-const char *const jb_phase_names[JB_PHASES] = {"upload", "prepare", "filter", "partition", "sort",
-                                               "build",  "probe",   "finish", "download"};
+const char *const jb_phase_names[JB_PHASES] = {"upload",   "prepare", "filter", "partition",
+                                               "sort",     "build",   "probe",  "finish",
+                                               "download", "exchange"};
 
 const char *jb_method_obstacle(const jb_method *method, const jb_query *query) {
     const jb_strategy_info *const strategy = &jb_strategies[method->strategy];

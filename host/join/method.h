@@ -55,6 +55,7 @@ typedef enum {
     JB_PHASE_PROBE, // or merging, or looping; with the residual and the output
     JB_PHASE_FINISH,
     JB_PHASE_DOWNLOAD,
+    JB_PHASE_EXCHANGE, // routing rows to other MPI ranks, and sending them
     JB_PHASES
 } jb_phase;
 
@@ -67,6 +68,8 @@ typedef struct {
     double mark;          // when the last phase ended
     size_t working_bytes; // at their peak, beyond the input and the output
     size_t pruned_rows;   // that the runtime filter kept from the strategy
+    size_t sent_bytes;    // between MPI ranks
+    double imbalance;     // the rows that the fullest of them joined, over the mean, less one
 
     // On an OpenCL device.
     struct {

@@ -207,6 +207,14 @@ void jb_arena_release(jb_arena *arena) {
     arena->bytes = 0;
 }
 
+void jb_arena_hand_over(jb_arena *arena, jb_arena *heir) {
+    for (struct jb_allocation *moving; (moving = arena->allocations);) {
+        arena->allocations = moving->next;
+        moving->next = atomic_exchange(&heir->allocations, moving);
+    }
+    heir->bytes += atomic_exchange(&arena->bytes, 0);
+}
+
 void *jb_reserve(jb_arena *arena, jb_buffer *buffer, size_t bytes, jb_error *error) {
     if (!buffer->data || bytes > buffer->capacity) {
         // A buffer that has grown once will be asked to again.

@@ -24,6 +24,9 @@ char *jb_format(jb_arena *arena, jb_error *error, const char *format, ...)
 // Frees everything, and leaves the arena empty and usable.
 void jb_arena_release(jb_arena *arena);
 
+// Makes `heir` the owner of all that `arena` holds.
+void jb_arena_hand_over(jb_arena *arena, jb_arena *heir);
+
 // Scratch space that is used again and again. Starts zeroed.
 typedef struct {
     void *data;

@@ -13,16 +13,11 @@ function readTopology(saved) {
 // Runs on the same processor are of one machine, whatever their host names and devices.
 function machineOf(context, machines) {
   const t = readTopology(Object(context.topology));
-  const key = JSON.stringify([
-    t.model,
-    t.packages,
-    t.cores,
-    t.hardware_threads,
-    t.l2_bytes,
-    t.l3_bytes,
-  ]);
+  // A rank sees only its own cores, whose number varies with the number of ranks.
+  const size = context.mpi ? "MPI" : [t.packages, t.cores, t.hardware_threads];
+  const key = JSON.stringify([t.model, size, t.l2_bytes, t.l3_bytes]);
   if (!machines.has(key)) {
-    const cores = t.cores > 0 ? `, ${plural(t.cores, "core")}` : "";
+    const cores = context.mpi ? " under MPI" : t.cores > 0 ? `, ${plural(t.cores, "core")}` : "";
     const base = (t.model || "unknown CPU") + cores;
     const twins = [...machines.values()].filter((m) => m.base === base).length;
     const name = twins ? `${base} (${twins + 1})` : base;

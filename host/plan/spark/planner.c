@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "plan/spark/shuffle.h"
-
 // Spark leaves a skewed partition whole if its pieces add up to less than this many target sizes.
 static const double SMALLEST_SPLIT = 1.2;
 
@@ -106,6 +104,11 @@ static void adapt(jb_spark_decision *d, adaptation *a) {
 
 bool jb_spark_decide(jb_spark_decision *d, const jb_query *query, const jb_spark_settings *settings,
                      jb_pool *pool, jb_error *error) {
+    return jb_spark_decide_among(NULL, d, query, settings, pool, error);
+}
+
+bool jb_spark_decide_among(const jb_spark_peers *peers, jb_spark_decision *d, const jb_query *query,
+                           const jb_spark_settings *settings, jb_pool *pool, jb_error *error) {
     jb_spark_inputs inputs;
     jb_spark_read_inputs(&inputs, query);
     *d = (jb_spark_decision){.estimated = {inputs.sides[0].bytes, inputs.sides[1].bytes}};
@@ -120,7 +123,8 @@ bool jb_spark_decide(jb_spark_decision *d, const jb_query *query, const jb_spark
                      .plan = &d->first,
                      .partition_count = (size_t)jb_spark_value(settings, JB_SPARK_PARTITIONS),
                      .pool = pool,
-                     .error = error}};
+                     .error = error,
+                     .peers = peers}};
     jb_spark_select(&d->first, &a.facts, &d->why);
     jb_spark_add_filter(&d->first, &a.facts, &d->why);
     d->final = d->first;

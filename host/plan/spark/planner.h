@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/choose.h"
-#include "plan/spark/select.h"
+#include "plan/spark/shuffle.h"
 
 typedef struct {
     jb_spark_plan first, final;
@@ -17,6 +17,11 @@ typedef struct {
 // and the first plan stands.
 bool jb_spark_decide(jb_spark_decision *decision, const jb_query *query,
                      const jb_spark_settings *settings, jb_pool *pool, jb_error *error);
+
+// The same, when other processes hold some of the rows and make the same call.
+bool jb_spark_decide_among(const jb_spark_peers *peers, jb_spark_decision *decision,
+                           const jb_query *query, const jb_spark_settings *settings, jb_pool *pool,
+                           jb_error *error);
 
 // Narrows a request for `spark` to a named strategy. A filter or build side that it names stays.
 jb_request jb_spark_request(const jb_request *request, const jb_spark_plan *plan);

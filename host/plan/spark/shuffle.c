@@ -177,12 +177,15 @@ static bool read_side(jb_shuffles *s, jb_side side) {
     JB_TRY(p.counts =
                jb_allocate_zeroed(&s->arena, threads * p.stride * sizeof *p.counts, s->error));
     JB_TRY(shuffle->partitions = jb_allocate_zeroed(&s->arena, count * sizeof(double), s->error));
-    jb_parallel(s->pool, s->inputs->query->tables[side]->rows, MORSEL_ROWS, count_morsel, &p);
+    jb_parallel(s->pool, s->peers ? s->peers->rows[side] : s->inputs->query->tables[side]->rows,
+                MORSEL_ROWS, count_morsel, &p);
     for (const uint64_t *own = p.counts; own < p.counts + threads * p.stride; own += p.stride) {
         for (size_t i = 0; i < count; i++)
             shuffle->partitions[i] += (double)own[i];
         shuffle->bytes -= (double)(LENGTH_BYTES * own[count]);
     }
+    JB_TRY(!s->peers || (s->peers->sum(shuffle->partitions, count, s->error) &&
+                         s->peers->sum(&shuffle->bytes, 1, s->error)));
     for (size_t i = 0; i < count; i++) {
         shuffle->bytes += shuffle->partitions[i];
         shuffle->filled += shuffle->partitions[i] > 0;
@@ -199,6 +202,7 @@ static bool measure(jb_shuffles *s, jb_side side) {
         JB_TRY(s->bloom =
                    jb_allocate_zeroed(&s->arena, s->bloom_blocks * sizeof *s->bloom, s->error));
         JB_TRY(read_side(s, creating));
+        JB_TRY(!s->peers || s->peers->merge_bits((void *)s->bloom, s->bloom_blocks, s->error));
     }
     return read_side(s, side);
 }

@@ -13,13 +13,21 @@ typedef struct {
     double *partitions; // the bytes written to each, ascending
 } jb_shuffle;
 
-// Fill in the first five fields and zero the rest. Release the arena afterwards.
+// For tables of which this process holds only the first `rows`, and others the rest.
+typedef struct {
+    size_t rows[2];
+    bool (*sum)(double *values, size_t count, jb_error *error);
+    bool (*merge_bits)(void *words, size_t count, jb_error *error); // of 32 bits
+} jb_spark_peers;
+
+// Fill in the first six fields and zero the rest. Release the arena afterwards.
 typedef struct {
     const jb_spark_inputs *inputs;
     const jb_spark_plan *plan; // for its runtime filter
     size_t partition_count;
     jb_pool *pool;
     jb_error *error;
+    const jb_spark_peers *peers; // if any
 
     jb_shuffle sides[2];
     _Atomic uint32_t *bloom;

@@ -44,6 +44,7 @@ function machineFacts({ topology, runs }) {
     (r) => `${rate(r?.reads_per_second)}/s in ${bytes(r?.array_bytes)}`,
   );
   return [
+    ["MPI", each((c) => (c.mpi ? `${asText(c.mpi.library)}; what follows is of rank 0` : ""))],
     ...processorFacts(topology),
     ["Copy rate", [copy && `${copy}B/s, read plus written`]],
     ["Random reads", [reads.join(", ")]],
