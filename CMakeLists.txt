@@ -20,7 +20,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(options -Wall -Wextra -Wshadow -fno-strict-aliasing -ffp-contract=off)
 list(APPEND options -falign-functions=64) # or an edit changes the speed of the code after it
 if(JB_SANITIZE)
-  list(APPEND options -g -fsanitize=${JB_SANITIZE} -fno-sanitize-recover=all)
+  list(APPEND options -g1 -fsanitize=${JB_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${JB_SANITIZE})
   add_compile_definitions(JB_SANITIZED)
 endif()

@@ -28,6 +28,7 @@ set(environment ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt)
 set_tests_properties(primitives devices opencl_joins opencl_faults PROPERTIES LABELS opencl
   ENVIRONMENT "${environment}")
+set_tests_properties(joins primitives PROPERTIES COST 100) # the longest start first
 
 # For test_plugins.py.
 add_library(chained MODULE ../docs/examples/plugin.c)

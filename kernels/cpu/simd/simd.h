@@ -27,7 +27,11 @@
 #include "kernels/cpu/mask.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#ifdef JB_SANITIZED // unrolled loops take a sanitizer several times as long to compile
+#define PRAGMA(text)
+#else
 #define PRAGMA(text) _Pragma(#text)
+#endif
 #define UNROLLED PRAGMA(GCC unroll 16)
 
 #if JB_WIDTH == 32
