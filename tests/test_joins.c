@@ -101,6 +101,10 @@ static void random_joins_on_the_cpu(void **state) {
     for (jb_isa isa = 0; isa < JB_ISA_COUNT; isa++) {
         if (!jb_kernels_for(isa, 8))
             continue;
+#ifdef __SANITIZE_THREAD__ // every instruction set shares out its work alike
+        if (isa != jb_best_isa())
+            continue;
+#endif
         size_t ran[JB_JOIN_TYPES][JB_STRATEGIES] = {0};
         for (size_t threads = 1; threads <= 5; threads += 2) {
             jb_pool *const pool = jb_pool_create(&small_caches, threads, JB_PIN_NONE, &error);

@@ -56,22 +56,25 @@ def test_memory_that_is_kept_for_reuse_counts_too(jb):
     assert int(peak_kilobytes) < (200 + 30) << 10
 
 
+def files_of_at_most(size):
+    """To a program, this is a disk that fills up."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 def test_join_and_generate_refuse_what_does_not_fit(jb):
     assert "needs at least 68" in jb.refusal("generate", "--left-rows", "4M", "-o", "big", *LEAN)
     assert not (jb.folder / "big").exists()
     jb("generate", "--left-rows", "1M", "--right-rows", "1M", "--dups", "1M", "-o", "d", *LEAN)
     (jb.folder / "out.csv").write_text("earlier")
-    for strategy in ("broadcast-hash", "shuffle-hash", "sort-merge", "nested-loop", "cartesian"):
+    join = ("join", "d/left", "d/right", "--on", "key", "-o", "out.csv")
+    small_disk = {"preexec_fn": files_of_at_most(30_000_000)}
+    assert "--memory-limit" in jb.refusal(*join, "--memory-limit", "16M", **small_disk)
+    for strategy in "broadcast-hash shuffle-hash sort-merge nested-loop cartesian".split():
         # With 2^40 rows to come, a join that went on after the failure would never end.
-        join = ("join", "d/left", "d/right", "--on", "key", "--strategy", strategy)
-        refusal = jb.refusal(*join, "-o", "out.csv", "--memory-limit", "160M")
-        assert "--memory-limit" in refusal
+        assert "cannot write out.csv" in jb.refusal(*join, "--strategy", strategy, **small_disk)
+    less = ("join", "d/left", "d/right", "--on", "l.payload < r.payload", "--strategy", "range")
+    assert "cannot write out.csv" in jb.refusal(*less, "-o", "out.csv", **small_disk)
     assert (jb.folder / "out.csv").read_text() == "earlier"
-
-
-def files_of_at_most(size):
-    """To a program, this is a disk that fills up."""
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 @pytest.mark.parametrize("size", [200_000, 1_500_000])

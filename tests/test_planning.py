@@ -38,10 +38,14 @@ def test_the_adaptive_suite_has_each_revision(jb):
     }
     conf = ",".join(f"{key}={value}" for key, value in smaller.items())
     rows = jb.timed("adaptive", "--left-rows", 30000, "--right-rows", 20000, "--conf", conf)
-    finals = [(row["chosen"]["strategy"], row["spark"]["final"]["splits_skew"]) for row in rows]
+    finals = {}
+    for row in rows:
+        final = (row["chosen"]["strategy"], row["spark"]["final"]["splits_skew"])
+        finals.setdefault(row["label"], []).append(final)
     merge = ("sort-merge", False)
-    assert finals[:4] == [merge, ("broadcast-hash", False), merge, ("shuffle-hash", False)]
-    assert finals[4:6] == [merge, ("sort-merge", True)]
+    assert finals["to broadcast-hash"] == [merge, ("broadcast-hash", False)]
+    assert finals["to shuffle-hash"] == [merge, ("shuffle-hash", False)]
+    assert finals["skew split"] == [merge, ("sort-merge", True)]
 
 
 def test_runtime_filters_run(jb):
@@ -74,10 +78,10 @@ def test_settings_belong_to_the_spark_cases(jb):
         f"spark --hint 'MERGE(l)' --conf {THRESHOLD}=1MB,spark.sql.shuffle.partitions=8",
     ]
     for line in listed:
-        assert jb("run", "--list", *shlex.split(line)) == f"{line}\n"
+        assert jb("run", "--list", *shlex.split(line)).split("\t")[1] == line
     replaced = jb("run", "mine.json", "--list", "--hint", "MERGE(r)", "--conf", f"{THRESHOLD}=-1")
     assert f"--hint 'MERGE(r)' --conf {THRESHOLD}=-1,spark.sql.shuffle.partitions=8" in replaced
-    assert len(jb("run", "--list", "--strategy", "all", "--hint", "MERGE(r)").splitlines()) == 7
+    assert len(jb("run", "--list", "--strategy", "all", "--hint", "MERGE(r)").splitlines()) == 8
 
 
 def test_verify_follows_spark(jb):

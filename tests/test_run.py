@@ -264,7 +264,7 @@ REFUSALS = {
     "join l.csv r.csv --on 'a.k = b.k'": "called l and r",
     "join l.csv r.csv --on 'l.k = r.k or l.k = 1'": "expected 'and' at 'or",
     "join l.csv r.csv --on 'l.k = r.k + r.k'": "expected a number",
-    "join l.csv r.csv --on 'l.s = r.k'": "s in l.csv has 'a' in row 1",
+    "join l.csv r.csv --on 'l.s = r.k'": "l.csv line 2: s has 'a' in row 1",
     "join l.csv r.csv --on 'l.k = null'": "write `is null`",
     "join l.csv r.csv --on 'l.s + 1 = r.s'": "no number can be added",
     'join l.csv r.csv --on "l.s = \'open"': "a closing quote",

@@ -165,7 +165,8 @@ static void shorten(stretches *found, const sorted_loop *s, size_t t, const jb_i
 static void pair_long_stretch(jb_worker *worker, const jb_loop *l, const jb_intervals *intervals,
                               size_t row, const void *probe_word, size_t begin, size_t end) {
     const jb_job *const job = l->job;
-    for (size_t first = begin - begin % JB_BATCH; first < end; first += l->block_rows) {
+    for (size_t first = begin - begin % JB_BATCH; first < end && !jb_failed(job->error);
+         first += l->block_rows) {
         jb_loop_block block;
         jb_open_block(&block, l, first, end);
         if (jb_pair_row(worker, l, &block, intervals, row, probe_word) &&
