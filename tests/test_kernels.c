@@ -235,17 +235,19 @@ static bool is_carried_by(int64_t key, int64_t word, size_t count) {
 static void check_table(const jb_hash_table *table, jb_batch batch, jb_find need) {
     const jb_table_kernels *const t = &k->tables[table->direct];
     const size_t buckets = table->bucket_count;
+    const size_t slot_count = buckets * (table->direct ? 1 : JB_BUCKET_KEY_BYTES / k->width);
     t->clear(table, 0, buckets);
     size_t distinct = 0;
     for (size_t i = 0; i < batch.count; i++)
         distinct += find(&a, i, get(&a, i)) == i;
-    CHECK(t->insert(table, &batch) == distinct);
+    uint32_t slots[JB_BATCH];
+    CHECK(t->insert(table, &batch, slots) == distinct);
 
     jb_batch probes = batch;
     probes.keys = at(&a, batch.count / 2);
     jb_found found;
     t->find(table, &probes, need, &found);
-    t->values(table, 0, table->has_values * buckets * (table->direct ? 1 : 32 / k->width), &other);
+    t->values(table, 0, table->has_values * slot_count, &other);
     for (size_t i = 0; i < JB_BATCH; i++) {
         const int64_t key = get(probes.keys, i);
         const bool hit = i < batch.count && find(&a, batch.count, key) < batch.count;
@@ -257,16 +259,18 @@ static void check_table(const jb_hash_table *table, jb_batch batch, jb_find need
     }
     if (!table->has_values)
         return;
-    t->zero(table, 0, buckets);
-    t->group(table, &batch, NULL);
-    CHECK(t->lay_out(table, 0, buckets, &other, 3) >= batch.count / distinct);
-    t->group(table, &batch, &other);
+    static _Alignas(64) uint32_t counts[2 * MOST + JB_OVERRUN];
+    memset(counts, 0, sizeof counts);
+    const jb_grouping grouping = {0, slot_count, counts, &other};
+    k->count_rows(&grouping, slots, batch.count);
+    CHECK(t->lay_out(table, &grouping, 3) >= batch.count / distinct);
+    k->place_rows(&grouping, slots, &batch);
     t->find(table, &batch, JB_FIND_VALUES, &found);
     check_runs(&batch, &found, &other);
 }
 
 static void test_table(jb_batch batch) {
-    static _Alignas(4) uint8_t fills[2 * JB_BUCKET_GROUP];
+    static _Alignas(4) uint8_t fills[JB_BATCH / 2];
     const jb_find need = roll_below(&dice, 3);
     jb_hash_table table = {.buckets = &out,
                            .fill = fills,

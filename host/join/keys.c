@@ -8,7 +8,7 @@
 #include "runtime/basics.h"
 #include "table/evaluate.h"
 
-enum { MORSEL_ROWS = 1 << 14, SHORT_TEXT = 7 };
+enum { MORSEL_ROWS = 1 << 14, SHORT_TEXT = 7, TEXT_AHEAD_BYTES = 2048 };
 
 // Set in the word of a text too long to be its own word, and in no other text's.
 #define HASHED_TEXT (INT64_C(1) << 62)
@@ -33,13 +33,23 @@ bool jb_keys_are_plain(const jb_condition *equalities) {
     return equalities->count == 1 && is_plain(equalities->terms);
 }
 
+// Up to 16 bytes, one product hashes a text in half the time that XXH3 takes.
+static uint64_t hash_text(const char *bytes, size_t length) {
+    if (length > 16)
+        return XXH3_64bits(bytes, length);
+    const uint64_t front = jb_word_of(bytes), back = jb_word_of(bytes + length - 8) + length;
+    const unsigned __int128 product =
+        (unsigned __int128)(front ^ 0x9e3779b97f4a7c15) * (back ^ 0xc2b2ae3d27d4eb4f);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 // A short text is its bytes as a number, and its length.
 static int64_t text_word(jb_text text) {
     const unsigned char *const bytes = (const unsigned char *)text.bytes;
     const size_t length = text.length;
     uint64_t number = 0;
     if (length > SHORT_TEXT)
-        return (int64_t)(XXH3_64bits(bytes, length) >> 2) | HASHED_TEXT;
+        return (int64_t)(hash_text(text.bytes, length) >> 2) | HASHED_TEXT;
     if (length >= 4) {
         uint32_t front, back;
         memcpy(&front, bytes, 4);
@@ -52,6 +62,15 @@ static int64_t text_word(jb_text text) {
     return (int64_t)(number << 3 | length);
 }
 
+static void text_words(int64_t *restrict words, jb_column column, const int64_t *references,
+                       size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const jb_text text = jb_text_of(&column, references[i]);
+        __builtin_prefetch(text.bytes + TEXT_AHEAD_BYTES);
+        words[i] = text_word(text);
+    }
+}
+
 // One part of the key, as 64-bit words. Those of rows with a NULL are rubbish.
 static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_side side,
                                 size_t first, size_t count, jb_operand_batch *room) {
@@ -59,11 +78,7 @@ static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_sid
     const size_t width = jb_kind_width(column->kind);
     const void *const values = (const char *)column->values + first * width;
     if (column->kind == JB_TEXT) {
-        for (size_t i = 0; i < count; i++) {
-            const jb_text text = jb_text_of(column, ((const int64_t *)values)[i]);
-            __builtin_prefetch(text.bytes + JB_BATCH * sizeof(int64_t));
-            room->words[i] = text_word(text);
-        }
+        text_words(room->words, *column, values, count);
     } else if (term->domain != JB_INT64 || (side == JB_RIGHT && jb_term_shift(term))) {
         jb_load_operand(room, term, side, (jb_row_set){.first = first}, count);
         const uint64_t shift = (uint64_t)jb_term_shift(term);
@@ -220,11 +235,6 @@ bool jb_plan_keys(jb_keys *keys, const jb_condition *equalities, jb_side build,
     return flag_usable_rows(keys, JB_LEFT) && flag_usable_rows(keys, JB_RIGHT);
 }
 
-static uint64_t stir(uint64_t word) {
-    const unsigned __int128 product = (unsigned __int128)word * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 // A part in which NULL is a value, as its codes.
 static const int64_t *code_nulls(const int64_t *part, const uint8_t *valid, size_t count,
                                  jb_packing how, int64_t *codes) {
@@ -250,11 +260,8 @@ static void add_parts(const jb_keys *keys, bool packed, jb_side side, size_t fir
         }
         if (packed)
             keys->wide->pack(words, part, count, &how);
-        else if (keys->equalities->count == 1)
-            memcpy(words, part, count * sizeof *words);
         else
-            for (size_t i = 0; i < count; i++)
-                words[i] = stir(words[i] + (uint64_t)part[i]);
+            keys->wide->stir(words, part, count);
     }
 }
 

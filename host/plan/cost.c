@@ -18,9 +18,6 @@ static const double prices[JB_WORK_KINDS] = {
     [JB_WORK_CHECK_ORDER] = 0.2, [JB_WORK_START] = 1000,
 };
 
-// Other cores have their part of L3, and the TLB covers no more than this one.
-enum { L3_SHARE = 4 };
-
 // A share of the rows that a Bloom filter passes for nothing.
 static const double FALSE_POSITIVES = 0.03;
 
@@ -45,7 +42,7 @@ static void add_accesses(const tally *t, double count, double bytes) {
     t->work[JB_WORK_PAST_L1] += count * fmax(1 - (double)caches->l1_bytes / fmax(bytes, 1), 0);
     t->work[JB_WORK_PAST_L2] += count * fmax(1 - (double)caches->l2_bytes / fmax(bytes, 1), 0);
     t->work[JB_WORK_PAST_L3] +=
-        count * fmax(1 - (double)caches->l3_bytes / L3_SHARE / fmax(bytes, 1), 0);
+        count * fmax(1 - (double)caches->l3_bytes / JB_L3_SHARE / fmax(bytes, 1), 0);
 }
 
 static void add_partitioning(const tally *t, double rows, double fetched) {

@@ -3,7 +3,7 @@
 
 #include "table/condition.h"
 
-enum { JB_EVALUATED_ROWS = 256 };
+enum { JB_EVALUATED_ROWS = 512 };
 
 // A batch of rows of one side: those in `list`, or without it those from `first` on.
 typedef struct {

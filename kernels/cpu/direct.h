@@ -26,7 +26,7 @@ static void direct_clear(const jb_hash_table *table, size_t first_slot, size_t s
     memset(table->fill + first_slot / 8, 0, last ? (slots / 32 + 1) * 4 : slots / 8);
 }
 
-static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch) {
+static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch, uint32_t *out) {
     _Alignas(64) uint32_t slots[JB_BATCH];
     const word *const carried = batch->carried;
     word *const values = table->buckets;
@@ -41,8 +41,10 @@ static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch) {
         repeats += bits >> slot % 32 & 1;
         taken[slot / 32] = bits | 1u << slot % 32;
     });
-    if (table->has_values)
+    if (table->has_values) {
         FOR_EACH_INDEX(i, slot, slots, count, values[slot] = carried[i]);
+        memcpy(out, slots, count * sizeof *slots);
+    }
     return count - repeats;
 }
 
@@ -96,25 +98,7 @@ static void direct_values(const jb_hash_table *table, size_t first_slot, size_t 
     memcpy(out, direct_value(table, first_slot), count * sizeof(word));
 }
 
-static void direct_zero(const jb_hash_table *table, size_t first_slot, size_t slots) {
-    memset(direct_value(table, first_slot), 0, slots * sizeof(word));
-}
-
-static size_t direct_lay_out(const jb_hash_table *table, size_t first_slot, size_t slots,
-                             void *runs, size_t offset) {
-    uword *const values = (uword *)direct_value(table, first_slot);
-    size_t longest = 0;
-    for (size_t slot = 0; slot < slots; slot++)
-        if (values[slot])
-            offset = start_run(&values[slot], runs, offset, &longest);
-    return longest;
-}
-
-static void direct_group(const jb_hash_table *table, const jb_batch *batch, void *runs) {
-    jb_found found;
-    direct_find(table, batch, runs ? JB_FIND_VALUES : JB_FIND_HITS, &found);
-    if (runs)
-        add_to_runs(runs, &found, batch);
-    else
-        FOR_EACH_INDEX(i, slot, found.slots, batch->count, ++*direct_value(table, slot));
+static size_t direct_lay_out(const jb_hash_table *table, const jb_grouping *grouping,
+                             size_t offset) {
+    return lay_out(table, grouping, offset, direct_value);
 }

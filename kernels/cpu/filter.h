@@ -9,52 +9,70 @@
 // A filter of up to this many blocks stays so near that asking for them first is wasted work.
 enum { NEARBY_BLOCKS = 1 << 15 };
 
-// Hashes a batch into each key's block and pattern, and asks for the blocks.
-INLINE void bloom_places(uint32_t *places, uint32_t *patterns, const jb_batch *batch,
-                         const uint32_t *blocks, uint32_t block_count) {
-    const word *const keys = batch->keys;
-    for (size_t line = 0, count = padded_count(batch); line < count; line += JB_LINE_ROWS) {
-        UNROLLED
-        for (size_t step = 0; step < JB_LINE_ROWS; step += SIMD32_LANES) {
-            const simd32 hashes = simd_hash(keys + line + step, JB_FILTER_SEED);
-            const simd32 stirred = JB_BLOOM_STIR(hashes);
-            *(simd32 *)(places + line + step) = simd_scale(hashes, block_count);
-            *(simd32 *)(patterns + line + step) = JB_BLOOM_PATTERN(stirred);
+// Hashes 64 keys into each one's block and pattern.
+INLINE void bloom_places(uint32_t *places, uint32_t *patterns, const word *keys,
+                         uint32_t block_count) {
+    for (size_t i = 0; i < 64; i += HASHED_ROWS) {
+        simd32 hashes[HASHED_VECTORS];
+        hash_rows(hashes, keys + i, JB_FILTER_SEED);
+        EACH_VECTOR (v) {
+            ((simd32 *)(places + i))[v] = simd_scale(hashes[v], block_count);
+            hashes[v] = JB_BLOOM_STIR(hashes[v]);
         }
-        if (!line || block_count <= NEARBY_BLOCKS)
-            continue;
-        UNROLLED
-        for (size_t i = 0; i < JB_LINE_ROWS; i++)
-            __builtin_prefetch(blocks + places[line - JB_LINE_ROWS + i]);
+        EACH_VECTOR (v)
+            ((simd32 *)(patterns + i))[v] = JB_BLOOM_PATTERN(hashes[v]);
     }
 }
 
 static void bloom_add(uint32_t *blocks, uint32_t block_count, const jb_batch *batch) {
     _Alignas(64) uint32_t places[JB_BATCH], patterns[JB_BATCH];
     const size_t count = batch->count;
-    bloom_places(places, patterns, batch, blocks, block_count);
-    FOR_EACH_INDEX(i, place, places, count, blocks[place] |= patterns[i]);
+    for (size_t i = 0; i < count; i += 64)
+        bloom_places(places + i, patterns + i, (const word *)batch->keys + i, block_count);
+    FOR_EACH_INDEX(i, place, places, count, {
+        if (i % LINE_WORDS == 0)
+            prefetch_ahead(batch, i);
+        blocks[place] |= patterns[i];
+    });
 }
 
+// Tests 64 rows, while asking for the blocks of the `next` 64, if any.
+INLINE uint64_t bloom_bits(const uint32_t *blocks, const uint32_t *places, const uint32_t *patterns,
+                           const uint32_t *next, const jb_batch *batch, size_t first) {
+    uint64_t bits = 0;
+    UNROLLED
+    for (size_t i = 0; i < 64; i += SIMD32_LANES) {
+        if (i % LINE_WORDS == 0)
+            prefetch_ahead(batch, first + i);
+        simd32 loaded = {0};
+        UNROLLED
+        for (size_t lane = 0; lane < SIMD32_LANES; lane++) {
+            if (next)
+                __builtin_prefetch(blocks + next[i + lane]);
+            loaded[lane] = blocks[places[i + lane]];
+        }
+        const simd32 missing = *(const simd32 *)(patterns + i) & ~loaded;
+        bits |= (uint64_t)simd32_bits((simd32)(missing == 0)) << i;
+    }
+    return bits;
+}
+
+// Hashing runs 64 rows ahead of testing, so that it fills the waits for memory.
 static void bloom_test(const uint32_t *blocks, uint32_t block_count, const jb_batch *batch,
                        jb_mask *passed) {
     _Alignas(64) uint32_t places[JB_BATCH], patterns[JB_BATCH];
-    bloom_places(places, patterns, batch, blocks, block_count);
+    const word *const keys = batch->keys;
+    const size_t count = batch->count;
     *passed = (jb_mask){{0}};
-    for (size_t first = 0; first < batch->count; first += 64) {
-        uint64_t bits = 0;
-        UNROLLED
-        for (size_t i = 0; i < 64; i += SIMD32_LANES) {
-            if (i % LINE_WORDS == 0)
-                prefetch_ahead(batch, first + i);
-            simd32 loaded = {0};
-            UNROLLED
-            for (size_t lane = 0; lane < SIMD32_LANES; lane++)
-                loaded[lane] = blocks[places[first + i + lane]];
-            const simd32 missing = *(const simd32 *)(patterns + first + i) & ~loaded;
-            bits |= (uint64_t)simd32_bits((simd32)(missing == 0)) << i;
-        }
-        passed->bits[first / 64] = bits;
+    if (count)
+        bloom_places(places, patterns, keys, block_count);
+    for (size_t first = 0, next = 64; first < count; first = next, next += 64) {
+        if (next < count)
+            bloom_places(places + next, patterns + next, keys + next, block_count);
+        passed->bits[first / 64] =
+            next < count && block_count > NEARBY_BLOCKS
+                ? bloom_bits(blocks, places + first, patterns + first, places + next, batch, first)
+                : bloom_bits(blocks, places + first, patterns + first, NULL, batch, first);
     }
-    jb_mask_trim(passed, batch->count);
+    jb_mask_trim(passed, count);
 }

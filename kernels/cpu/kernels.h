@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 enum {
-    // Rows that move together: a dozen arrays of this many words stay in L1.
-    JB_BATCH = 256,
+    // Rows that move together: half a dozen arrays of this many words stay in L1.
+    JB_BATCH = 512,
     // Kernels work in whole vectors. An array is readable, and an output writable, for this many
     // words past its count; the arrays of a jb_batch are readable up to a multiple of it.
     JB_OVERRUN = 64,
@@ -34,7 +34,7 @@ typedef struct {
     // Where the next batch's words lie. Kernels prefetch them a few at a time while they compute,
     // since a burst of prefetches is mostly dropped.
     const char *ahead[2];
-    const char *const *more_ahead; // other columns that will be read; ends with NULL
+    const char *const *more_ahead; // the same for other columns, as 32-bit words; ends with NULL
 } jb_batch;
 
 // What a batch of probe keys met in an index, row by row. Rows without a hit hold rubbish.
@@ -84,22 +84,26 @@ typedef struct {
     int64_t low;
 } jb_hash_table;
 
+// Putting the rows of a range of slots into runs: they are counted, laid out, and placed.
+typedef struct {
+    size_t first_slot, slots;
+    uint32_t *counts; // start zeroed, with JB_OVERRUN to spare; once laid out, where each run ends
+    void *runs;
+} jb_grouping;
+
 // Ranges of buckets start at a multiple of JB_BUCKET_GROUP.
 typedef struct {
     void (*clear)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
     // Stores the keys not yet there, each with one of its carried words, and returns how many.
-    // SIZE_MAX means that a group of buckets filled up: start again with a larger table.
-    size_t (*insert)(const jb_hash_table *table, const jb_batch *batch);
+    // SIZE_MAX means that a group of buckets filled up: start again with a larger table. A table
+    // with values also tells each row's slot.
+    size_t (*insert)(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots);
     void (*find)(const jb_hash_table *table, const jb_batch *batch, jb_find need, jb_found *found);
     // The values of `count` slots, which start and end on a bucket's boundary.
     void (*values)(const jb_hash_table *table, size_t first_slot, size_t count, void *out);
-    // Three steps turn a range of buckets' values into offsets of runs. Count every row (with no
-    // `runs`, after zeroing); lay the runs out from `offset`, which returns the longest; place
-    // every row.
-    void (*zero)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
-    size_t (*lay_out)(const jb_hash_table *table, size_t first_bucket, size_t buckets, void *runs,
-                      size_t offset);
-    void (*group)(const jb_hash_table *table, const jb_batch *batch, void *runs);
+    // Gives each slot that has rows a run, from `offset` on, and makes its value the run's offset.
+    // Returns the longest.
+    size_t (*lay_out)(const jb_hash_table *table, const jb_grouping *grouping, size_t offset);
 } jb_table_kernels;
 
 // ---- partitioning (partition.h)
@@ -179,13 +183,18 @@ typedef struct {
     // words.h
     void (*extend_range)(jb_range *range, const void *words, size_t count);
     void (*pack)(void *words, const void *part, size_t count, const jb_packing *how);
+    // Adds a part to the words and stirs them, one to one.
+    void (*stir)(void *words, const void *part, size_t count);
     // Clears the rows in which `a` does not stand to `b` in one of the orders of common/compare.h.
     void (*compare)(jb_mask *holds, const void *a, const void *b, size_t count, int accepted);
     // Moves each place past those of the `window` sorted words from it on that are below its value.
     void (*count_below)(uint32_t *places, const void *sorted, size_t window, const int64_t *values,
                         size_t count);
 
-    // runs.h: pairs each of `*count` words with every word of the run at its offset. Stops after a
+    // runs.h
+    void (*count_rows)(const jb_grouping *grouping, const uint32_t *slots, size_t count);
+    void (*place_rows)(const jb_grouping *grouping, const uint32_t *slots, const jb_batch *batch);
+    // Pairs each of `*count` words with every word of the run at its offset. Stops after a
     // batch of pairs or before a long run; returns the pairs, and the words done in `*count`.
     size_t (*expand)(void *out_words, void *out_run, const void *words, const void *offsets,
                      size_t *count, const void *runs);

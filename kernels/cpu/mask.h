@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/common/bytes.h"
 #include "kernels/cpu/kernels.h"
 
 // The bits of a mask's `word`th word that stand for one of `count` rows.
@@ -41,13 +42,13 @@ static inline jb_mask jb_mask_of_bytes(const uint8_t *bytes, size_t count, uint8
     if (!bytes)
         return jb_mask_not(&mask, count);
     size_t row = 0;
-    for (; row + 8 <= count; row += 8) {
-        uint64_t eight;
-        memcpy(&eight, bytes + row, 8);
-        // The product moves the low bit of each byte into the top byte.
-        const uint64_t flags = eight >> __builtin_ctz(flag) & UINT64_C(0x0101010101010101);
-        mask.bits[row / 64] |= flags * UINT64_C(0x0102040810204080) >> 56 << row % 64;
-    }
+    for (; row + 64 <= count; row += 64)
+        for (size_t i = 0; i < 64; i += sizeof(jb_bytes))
+            mask.bits[row / 64] |=
+                jb_bits_of((jb_bytes_at(bytes + row + i) & (signed char)flag) != 0) << i;
+    for (; row + sizeof(jb_bytes) <= count; row += sizeof(jb_bytes))
+        mask.bits[row / 64] |= jb_bits_of((jb_bytes_at(bytes + row) & (signed char)flag) != 0)
+                               << row % 64;
     for (; row < count; row++)
         mask.bits[row / 64] |= (uint64_t)((bytes[row] & flag) != 0) << row % 64;
     return mask;

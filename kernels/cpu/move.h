@@ -7,23 +7,45 @@
 // With fewer than one row in this many, visiting the set bits beats shuffling every vector.
 enum { SPARSE_SELECTION = 8 };
 
-static size_t compress(void *out, const void *words, const jb_mask *keep, size_t count) {
-    const word *const from = words;
-    word *to = out;
-    if (jb_mask_count(keep) * SPARSE_SELECTION < count) {
-        JB_FOR_EACH_ROW (row, keep)
-            *to++ = from[row];
-        return (size_t)(to - (word *)out);
-    }
-    for (size_t first = 0; first < count; first += 64) {
-        const uint64_t bits = keep->bits[first / 64];
+// Rows are taken eight at a time, whether or not there are so many, which spares a mispredicted
+// branch for each word of the mask.
+INLINE word *compress_sparse(word *to, const word *from, uint64_t bits) {
+    word *const end = to + __builtin_popcountll(bits);
+    do {
         UNROLLED
-        for (size_t i = 0; i < 64; i += SIMD_LANES) {
-            const unsigned lanes = (unsigned)(bits >> i) & ((1u << SIMD_LANES) - 1);
-            simd_store(to, simd_compress(simd_load(from + first + i), lanes));
-            to += __builtin_popcount(lanes);
+        for (size_t i = 0; i < 8; i++, bits &= bits - 1)
+            *to++ = from[__builtin_ctzll(bits | UINT64_C(1) << 63)];
+    } while (bits);
+    return end;
+}
+
+// Vectors are shuffled in groups before any is stored, for the reason given at INDEX_GROUP.
+INLINE word *compress_dense(word *to, const word *from, uint64_t bits) {
+    enum { GROUP = 4 };
+    UNROLLED
+    for (size_t first = 0; first < 64; first += GROUP * SIMD_LANES) {
+        simd kept[GROUP];
+        unsigned lanes[GROUP];
+        UNROLLED
+        for (size_t v = 0; v < GROUP; v++) {
+            lanes[v] = (unsigned)(bits >> (first + v * SIMD_LANES)) & ((1u << SIMD_LANES) - 1);
+            kept[v] = simd_compress(simd_load(from + first + v * SIMD_LANES), lanes[v]);
+        }
+        UNROLLED
+        for (size_t v = 0; v < GROUP; v++) {
+            simd_store(to, kept[v]);
+            to += __builtin_popcount(lanes[v]);
         }
     }
+    return to;
+}
+
+static size_t compress(void *out, const void *words, const jb_mask *keep, size_t count) {
+    const bool sparse = jb_mask_count(keep) * SPARSE_SELECTION < count;
+    word *to = out;
+    for (size_t first = 0; first < count; first += 64)
+        to = sparse ? compress_sparse(to, (const word *)words + first, keep->bits[first / 64])
+                    : compress_dense(to, (const word *)words + first, keep->bits[first / 64]);
     return (size_t)(to - (word *)out);
 }
 

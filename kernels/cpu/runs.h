@@ -8,25 +8,41 @@
 // Runs that are fetched ahead of the one being copied.
 enum { PREFETCH_RUNS = 16 };
 
-// Turns a slot's count of rows into the offset of an empty run, and returns the next run's.
-INLINE size_t start_run(uword *value, void *runs, size_t offset, size_t *longest) {
-    const size_t length = *value;
-    *longest = length > *longest ? length : *longest;
-    *value = (uword)offset;
-    ((uword *)runs)[offset] = 0;
-    return offset + 1 + length;
+static void count_rows(const jb_grouping *grouping, const uint32_t *slots, size_t count) {
+    uint32_t *const counts = grouping->counts;
+    const size_t first = grouping->first_slot;
+    FOR_EACH_INDEX(i, slot, slots, count, counts[slot - first]++);
 }
 
-// Appends each row's carried word to the run at the offset that it found.
-INLINE void add_to_runs(void *runs, const jb_found *found, const jb_batch *batch) {
+INLINE size_t lay_out(const jb_hash_table *table, const jb_grouping *grouping, size_t offset,
+                      word *value_of(const jb_hash_table *, size_t slot)) {
+    const jb_grouping g = *grouping;
+    const jb_hash_table in = *table;
+    size_t longest = 0;
+    for (size_t first = 0; first < g.slots; first += 64) {
+        uint64_t taken = 0;
+        UNROLLED
+        for (size_t i = 0; i < 64; i += SIMD32_LANES)
+            taken |= (uint64_t)simd32_bits((simd32)(*(simd32 *)(g.counts + first + i) != 0)) << i;
+        for (; taken; taken &= taken - 1) {
+            const size_t slot = first + (size_t)__builtin_ctzll(taken), length = g.counts[slot];
+            longest = length > longest ? length : longest;
+            g.counts[slot] = (uint32_t)offset;
+            *value_of(&in, g.first_slot + slot) = (word)offset;
+            ((word *)g.runs)[offset] = (word)length;
+            offset += 1 + length;
+        }
+    }
+    return longest;
+}
+
+static void place_rows(const jb_grouping *grouping, const uint32_t *slots, const jb_batch *batch) {
     _Alignas(64) uint32_t places[JB_BATCH];
+    const jb_grouping g = *grouping;
     const word *const carried = batch->carried;
     const size_t count = batch->count;
-    for (size_t i = 0; i < count; i++)
-        places[i] = (uint32_t)((const uword *)found->values.words)[i];
-    FOR_EACH_INDEX(i, start, places, count,
-                   places[i] = (uint32_t)(start + ++((uword *)runs)[start]));
-    FOR_EACH_INDEX(i, place, places, count, ((word *)runs)[place] = carried[i]);
+    FOR_EACH_INDEX(i, slot, slots, count, places[i] = ++g.counts[slot - g.first_slot]);
+    FOR_EACH_INDEX(i, place, places, count, ((word *)g.runs)[place] = carried[i]);
 }
 
 static size_t expand(void *out_words, void *out_run, const void *words, const void *offsets,

@@ -40,66 +40,70 @@ static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t 
         words[i] = (word)foreign;
 }
 
-// Hashes a batch, and starts fetching the buckets of its first rows.
-INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch) {
+// Hashes a batch, and with `prefetch` starts fetching the buckets of its first rows.
+INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch,
+                         bool prefetch) {
     hash_batch(homes, batch, table->seed, table->bucket_count);
     // The lanes past the batch must stay out of buckets that another thread may be filling.
+    const uint32_t own = batch->count ? homes[0] : 0;
     for (size_t i = batch->count; i < padded_count(batch); i++)
-        homes[i] = homes[0];
-    if (!table->prefetch)
+        homes[i] = own;
+    if (!prefetch)
         return;
     memset(homes + padded_count(batch), 0, PREFETCH_ROWS * sizeof *homes);
     for (size_t i = 0; i < PREFETCH_ROWS; i++)
         __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
 }
 
-typedef enum { WAS_THERE, STORED, NO_ROOM } insertion;
-
-INLINE insertion insert_key(void *buckets, uint8_t *fill, size_t home, word key,
-                            const word *value) {
+// Returns the key's slot, or SIZE_MAX if there is no room for it.
+INLINE size_t insert_key(void *buckets, uint8_t *fill, size_t home, word key, const word *value,
+                         size_t *stored) {
     size_t at = home;
     do {
         word *const bucket = bucket_at(buckets, at, value);
-        const size_t slot = fill[at];
-        if (simd_slot(bucket, key) < BUCKET_SLOTS)
-            return WAS_THERE;
+        const size_t slot = fill[at], met = simd_slot(bucket, key);
+        if (met < BUCKET_SLOTS)
+            return at * BUCKET_SLOTS + met;
         if (__builtin_expect(slot < BUCKET_SLOTS, 1)) {
             fill[at] = (uint8_t)(slot + 1);
             bucket[slot] = key;
             if (value)
                 bucket[BUCKET_SLOTS + slot] = *value;
-            return STORED;
+            ++*stored;
+            return at * BUCKET_SLOTS + slot;
         }
         fill[at] = BUCKET_SLOTS | JB_BUCKET_OVERFLOWED;
     } while ((at = next_bucket(at)) != home);
-    return NO_ROOM;
+    return SIZE_MAX;
 }
 
-INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, bool has_values) {
-    _Alignas(64) uint32_t homes[JB_BATCH];
+INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots,
+                           bool has_values) {
+    _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
     const word *const keys = batch->keys, *const carried = batch->carried;
     void *const buckets = table->buckets;
     uint8_t *const fill = table->fill;
     const size_t count = batch->count;
     size_t stored = 0;
-    hash_batch(homes, batch, table->seed, table->bucket_count);
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(bucket_at(buckets, homes[i], has_values), 1);
+    home_buckets(homes, table, batch, true);
     FOR_EACH_INDEX(i, home, homes, count, {
         if (i % LINE_WORDS == 0)
             prefetch_ahead(batch, i);
+        __builtin_prefetch(bucket_at(buckets, homes[i + PREFETCH_ROWS], has_values));
         const word value = carried[i];
-        const insertion outcome =
-            insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL);
-        if (outcome == NO_ROOM)
+        const size_t slot =
+            insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL, &stored);
+        if (slot == SIZE_MAX)
             return SIZE_MAX;
-        stored += outcome == STORED;
+        if (has_values)
+            slots[i] = (uint32_t)slot;
     });
     return stored;
 }
 
-static size_t table_insert(const jb_hash_table *table, const jb_batch *batch) {
-    return table->has_values ? insert_batch(table, batch, true) : insert_batch(table, batch, false);
+static size_t table_insert(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots) {
+    return table->has_values ? insert_batch(table, batch, slots, true)
+                             : insert_batch(table, batch, slots, false);
 }
 
 // Looks in the home buckets of 64 rows, and returns their hits. `lanes` gets the slot of each.
@@ -184,7 +188,7 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
                        jb_found *found) {
     _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
     _Alignas(64) word lanes[64];
-    home_buckets(homes, table, batch);
+    home_buckets(homes, table, batch, table->prefetch);
     found->hits = (jb_mask){{0}};
     for (size_t first = 0; first < batch->count; first += 64) {
         const word *const keys = (const word *)batch->keys + first;
@@ -216,27 +220,7 @@ static void table_values(const jb_hash_table *table, size_t first_slot, size_t c
         memcpy((word *)out + i, value_at(table, first_slot + i), JB_BUCKET_KEY_BYTES);
 }
 
-static void table_zero(const jb_hash_table *table, size_t first_bucket, size_t buckets) {
-    for (size_t bucket = first_bucket; bucket < first_bucket + buckets; bucket++)
-        memset(value_at(table, bucket * BUCKET_SLOTS), 0, JB_BUCKET_KEY_BYTES);
-}
-
-static size_t table_lay_out(const jb_hash_table *table, size_t first_bucket, size_t buckets,
-                            void *runs, size_t offset) {
-    size_t longest = 0;
-    for (size_t bucket = first_bucket; bucket < first_bucket + buckets; bucket++) {
-        uword *const values = (uword *)value_at(table, bucket * BUCKET_SLOTS);
-        for (size_t slot = 0; slot < BUCKET_SLOTS && values[slot]; slot++)
-            offset = start_run(&values[slot], runs, offset, &longest);
-    }
-    return longest;
-}
-
-static void table_group(const jb_hash_table *table, const jb_batch *batch, void *runs) {
-    jb_found found;
-    table_find(table, batch, runs ? JB_FIND_VALUES : JB_FIND_SLOTS, &found);
-    if (runs)
-        add_to_runs(runs, &found, batch);
-    else
-        FOR_EACH_INDEX(i, slot, found.slots, batch->count, ++*value_at(table, slot));
+static size_t table_lay_out(const jb_hash_table *table, const jb_grouping *grouping,
+                            size_t offset) {
+    return lay_out(table, grouping, offset, value_at);
 }

@@ -26,6 +26,13 @@ static void pack(void *restrict words, const void *restrict part, size_t count,
     }
 }
 
+static void stir(void *restrict words, const void *restrict part, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const uword sum = ((uword *)words)[i] + ((const uword *)part)[i];
+        ((uword *)words)[i] = JB_XOR_SHIFT(sum, JB_WIDTH / 2 - 3) * (uword)0x9e3779b97f4a7c15;
+    }
+}
+
 static void compare(jb_mask *holds, const void *a, const void *b, size_t count, int accepted) {
     const simd below = simd_splat(-!!(accepted & JB_BELOW)),
                same = simd_splat(-!!(accepted & JB_SAME)),

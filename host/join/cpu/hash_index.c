@@ -16,7 +16,13 @@ static size_t bucket_slots(const jb_job *job) {
     return JB_BUCKET_KEY_BYTES / job->kernels->width;
 }
 
-// A table that stays in half of L2 even so gets up to twice the slots, and then hardly overflows.
+// Half of L2; or while it stays in L3, a byte for each lookup, which repays clearing that byte.
+static size_t spare_bytes_for(const jb_job *job, size_t lookups) {
+    const size_t cached = jb_pool_topology(job->pool)->l3_bytes / JB_L3_SHARE;
+    return jb_max(jb_l2_bytes(job) / 2, jb_min(lookups, cached));
+}
+
+// A table that stays within `spare_bytes` gets up to twice the slots, and then hardly overflows.
 static size_t buckets_for(const jb_job *job, size_t keys, size_t spare_bytes, jb_find need) {
     const size_t usual = keys * JB_SLOTS_PER_KEY / bucket_slots(job) + 1;
     const size_t fitting = spare_bytes / JB_BUCKET_KEY_BYTES / (need == JB_FIND_HITS ? 1 : 2);
@@ -69,15 +75,17 @@ typedef struct {
     jb_piece rows;
     size_t first_bucket, buckets;
     size_t rows_seen, keys; // `keys` is SIZE_MAX if they did not fit
+    uint32_t *row_slots;    // in the order of reading, if the table has values
     size_t first_run, longest_run;
-    void *runs; // set while rows are placed, as opposed to counted
 } region;
 
 static void insert_batch(jb_worker *worker, const jb_batch *batch, void *context) {
     region *const r = context;
     if (r->keys == SIZE_MAX)
         return;
-    const size_t stored = kernels_of(worker->job, r->index)->insert(&r->index->table, batch);
+    const size_t stored =
+        kernels_of(worker->job, r->index)
+            ->insert(&r->index->table, batch, r->row_slots ? r->row_slots + r->rows_seen : NULL);
     r->keys = stored == SIZE_MAX ? SIZE_MAX : r->keys + stored;
     r->rows_seen += batch->count;
 }
@@ -111,19 +119,38 @@ static void fill_region(jb_worker *worker, region *r) {
         mark_filled_slots(worker->job, r);
 }
 
-static void group_batch(jb_worker *worker, const jb_batch *batch, void *context) {
-    const region *const r = context;
-    kernels_of(worker->job, r->index)->group(&r->index->table, batch, r->runs);
+typedef struct {
+    jb_grouping grouping;
+    const uint32_t *slots; // of the next batch
+} placing;
+
+static void place_batch(jb_worker *worker, const jb_batch *batch, void *context) {
+    placing *const p = context;
+    worker->job->kernels->place_rows(&p->grouping, p->slots, batch);
+    p->slots += batch->count;
 }
 
 static void group_region(jb_worker *worker, region *r) {
-    const jb_table_kernels *const kernels = kernels_of(worker->job, r->index);
-    const jb_hash_table *const table = &r->index->table;
-    kernels->zero(table, r->first_bucket, r->buckets);
-    jb_read(worker, r->rows, group_batch, r);
-    r->runs = r->index->runs;
-    r->longest_run = kernels->lay_out(table, r->first_bucket, r->buckets, r->runs, r->first_run);
-    jb_read(worker, r->rows, group_batch, r);
+    jb_job *const job = worker->job;
+    const jb_index *const index = r->index;
+    const size_t each = index->table.direct ? 1 : bucket_slots(job), slots = r->buckets * each;
+    const size_t bytes = (slots + JB_OVERRUN) * sizeof(uint32_t);
+    const jb_grouping grouping = {r->first_bucket * each, slots,
+                                  jb_reserve(&job->arena, &worker->scratch[0], bytes, job->error),
+                                  index->runs};
+    if (!grouping.counts)
+        return;
+    memset(grouping.counts, 0, bytes);
+    job->kernels->count_rows(&grouping, r->row_slots, r->rows_seen);
+    r->longest_run = kernels_of(job, index)->lay_out(&index->table, &grouping, r->first_run);
+    jb_read(worker, r->rows, place_batch, &(placing){grouping, r->row_slots});
+}
+
+// Room for the slot of each of so many rows, if the table will have values.
+static uint32_t *reserve_row_slots(jb_job *job, jb_index *index, size_t rows, jb_find need) {
+    return need == JB_FIND_HITS ? NULL
+                                : jb_reserve(&job->arena, &index->storage.row_slots,
+                                             rows * sizeof(uint32_t), job->error);
 }
 
 // Makes room for runs if any key repeats and its rows are needed, and tells whether it did.
@@ -145,12 +172,17 @@ static bool start_runs(jb_job *job, jb_index *index, region *regions, size_t cou
 // Stores the distinct keys, and leaves their number in the region.
 static bool fill_table(jb_worker *worker, region *whole, jb_key_span span, size_t expected_keys,
                        jb_find need, jb_index *index) {
-    size_t buckets = buckets_for(worker->job, expected_keys, jb_l2_bytes(worker->job) / 2, need);
+    const jb_job *const job = worker->job;
+    const size_t lookups = whole->rows.input ? job->inputs[job->probe].active_rows : 0;
+    size_t buckets = buckets_for(job, expected_keys, spare_bytes_for(job, lookups), need);
+    uint32_t *const row_slots = reserve_row_slots(worker->job, index, whole->rows.rows, need);
     // A new seed also parts keys that one hash cannot tell apart.
     for (uint32_t seed = JB_TABLE_SEED;; seed = jb_next_seed(seed), buckets *= 2) {
         JB_TRY(allocate_table(worker->job, index, span, buckets, seed, need));
-        *whole =
-            (region){.index = index, .rows = whole->rows, .buckets = index->table.bucket_count};
+        *whole = (region){.index = index,
+                          .rows = whole->rows,
+                          .buckets = index->table.bucket_count,
+                          .row_slots = row_slots};
         fill_region(worker, whole);
         // Past three quarters full, misses would walk far.
         if (span.slots || whole->keys <= index->slots / 4 * 3)
@@ -207,13 +239,21 @@ bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *ind
     region *const regions = jb_job_allocate(job, count * sizeof *regions);
     size_t keys = 0;
     JB_TRY(partitions && regions && (span.slots || estimate_region_keys(job, partitions, &keys)));
-    const size_t buckets = span.slots ? (size_t)1 << how.shift : buckets_for(job, keys, 0, need);
+    const size_t buckets =
+        span.slots
+            ? (size_t)1 << how.shift
+            : buckets_for(job, keys,
+                          spare_bytes_for(job, job->inputs[job->probe].active_rows) / count, need);
+    uint32_t *row_slots = reserve_row_slots(job, index, job->inputs[job->build].active_rows, need);
     JB_TRY(allocate_table(job, index, span, count * buckets, JB_PARTITION_SEED, need));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         regions[i] = (region){.index = index,
                               .rows = partitions[i],
                               .first_bucket = i * buckets,
-                              .buckets = jb_min(buckets, index->table.bucket_count - i * buckets)};
+                              .buckets = jb_min(buckets, index->table.bucket_count - i * buckets),
+                              .row_slots = row_slots};
+        row_slots = row_slots ? row_slots + partitions[i].rows : NULL;
+    }
     jb_parallel(job->pool, count, 1, step_regions, &(region_step){job, regions, fill_region});
     for (size_t i = 0; i < count; i++)
         if (regions[i].keys == SIZE_MAX) // only keys chosen against this hash get here

@@ -14,7 +14,7 @@ typedef struct {
     size_t longest_run;
     uint8_t *marks; // for each slot, when build rows are wanted on their own
     struct {
-        jb_buffer keys, values, runs, marks;
+        jb_buffer keys, values, runs, marks, row_slots;
     } storage;
 } jb_index;
 

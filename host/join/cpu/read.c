@@ -45,13 +45,12 @@ typedef struct {
     const char *ahead[2 * JB_MOST_STREAMS + 1];
 } batch_room;
 
-// A kernel prefetches a batch of its own words from each place, so wider columns need two.
-static const char *const *list_streams(const jb_job *job, const jb_input *input, size_t first,
-                                       const char **list) {
+// A kernel prefetches a batch of 32-bit words from each place, so wider columns need two.
+static const char *const *list_streams(const jb_input *input, size_t first, const char **list) {
     size_t count = 0;
     for (const jb_array *stream = input->streams; stream < input->streams + input->stream_count;
          stream++)
-        for (size_t byte = 0; byte < stream->width; byte += job->kernels->width)
+        for (size_t byte = 0; byte < stream->width; byte += sizeof(int32_t))
             list[count++] = (const char *)stream->values + first * stream->width + byte * JB_BATCH;
     list[count] = NULL;
     return count ? list : NULL;
@@ -61,7 +60,7 @@ static jb_batch load_batch(const jb_job *job, const jb_input *input, size_t firs
                            batch_room *whole_room) {
     jb_words *const room = whole_room->words;
     jb_batch batch = {.count = count,
-                      .more_ahead = list_streams(job, input, first + count, whole_room->ahead)};
+                      .more_ahead = list_streams(input, first + count, whole_room->ahead)};
     const jb_array arrays[] = {input->keys, input->carried};
     if (input->encoding)
         jb_encode_batch(input->encoding, input->side, first, count, job->kernels->width, &room[0]);

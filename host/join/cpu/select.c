@@ -54,21 +54,15 @@ static const void *load(testing *t, const jb_operand *operand, const jb_kernels 
     return &room[1];
 }
 
-static uint64_t word_at(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 // Calling memcmp would take three times as long on texts of a few words.
-static bool same_text(jb_text a, jb_text b) {
-    if (a.length != b.length || a.length < 8)
+static inline bool same_text(jb_text a, jb_text b) {
+    if (__builtin_expect(a.length != b.length || a.length < 8, 0))
         return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
     const size_t last = a.length - 8;
-    uint64_t differences =
-        (word_at(a.bytes) ^ word_at(b.bytes)) | (word_at(a.bytes + last) ^ word_at(b.bytes + last));
+    uint64_t differences = (jb_word_of(a.bytes) ^ jb_word_of(b.bytes)) |
+                           (jb_word_of(a.bytes + last) ^ jb_word_of(b.bytes + last));
     for (size_t i = 8; i < last; i += 8)
-        differences |= word_at(a.bytes + i) ^ word_at(b.bytes + i);
+        differences |= jb_word_of(a.bytes + i) ^ jb_word_of(b.bytes + i);
     return !differences;
 }
 

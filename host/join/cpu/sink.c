@@ -120,7 +120,7 @@ void jb_sink_put(jb_worker *worker, const void *const words[2], size_t count) {
         count = jb_keep_rows(job, &job->terms.where, kept, count, room);
 
     // Row order is free, so whole lines go straight out, and only the odd rows wait.
-    const size_t direct = count >= JB_BATCH / 4 ? count - count % JB_LINE_ROWS : 0;
+    const size_t direct = count >= JB_OVERRUN ? count - count % JB_LINE_ROWS : 0;
     if (direct)
         write_rows(worker, shape, kept, direct);
     if (direct == count)

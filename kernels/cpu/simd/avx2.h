@@ -9,24 +9,33 @@ INLINE unsigned simd_bits(simd lanes) {
                                      : _mm256_movemask_pd((__m256d)lanes));
 }
 
-// Entry `bits` lists, a byte each, the 32-bit lanes that make up the words chosen by `bits`.
-#define LANE_BYTES(i) (JB_WIDTH == 32 ? (uint64_t)(i) : (uint64_t)(i)*0x0202 + 0x0100)
+// Entry `bits` lists the 32-bit lanes that make up the words chosen by `bits`.
+#if JB_WIDTH == 32
 #define PLACED(bits, i)                                                                            \
-    ((bits) >> (i)&1                                                                               \
-         ? LANE_BYTES(i) << (__builtin_popcount((bits) & ((1 << (i)) - 1)) * (JB_WIDTH / 4) % 64)  \
-         : 0)
+    ((uint64_t)((bits) >> (i)&1) * (i) << __builtin_popcount((bits) & ((1 << (i)) - 1)) * 8)
 #define ORDER(bits)                                                                                \
-    (PLACED(bits, 0) | PLACED(bits, 1) | PLACED(bits, 2) | PLACED(bits, 3) | PLACED(bits, 4) |     \
-     PLACED(bits, 5) | PLACED(bits, 6) | PLACED(bits, 7))
+    (PLACED(bits, 1) | PLACED(bits, 2) | PLACED(bits, 3) | PLACED(bits, 4) | PLACED(bits, 5) |     \
+     PLACED(bits, 6) | PLACED(bits, 7))
+#else
+#define LOWEST(bits) __builtin_ctz((bits) | 8)
+#define REST(bits) ((bits) & ((bits)-1))
+#define HALVES(bits) 2 * LOWEST(bits), 2 * LOWEST(bits) + 1
+#define ORDER(bits)                                                                                \
+    { HALVES(bits), HALVES(REST(bits)), HALVES(REST(REST(bits))), HALVES(8) }
+#endif
 #define ORDERS_4(bits) ORDER(bits), ORDER((bits) + 1), ORDER((bits) + 2), ORDER((bits) + 3)
 #define ORDERS_16(b) ORDERS_4(b), ORDERS_4((b) + 4), ORDERS_4((b) + 8), ORDERS_4((b) + 12)
 #define ORDERS_64(b) ORDERS_16(b), ORDERS_16((b) + 16), ORDERS_16((b) + 32), ORDERS_16((b) + 48)
-static const uint64_t compress_orders[] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128),
-                                           ORDERS_64(192)};
 
 INLINE simd simd_compress(simd vector, unsigned bits) {
-    const __m128i order = _mm_loadl_epi64((const __m128i *)&compress_orders[bits]);
-    return (simd)_mm256_permutevar8x32_epi32((__m256i)vector, _mm256_cvtepu8_epi32(order));
+#if JB_WIDTH == 32 // a byte for each lane, since whole vectors would fill a quarter of L1
+    static const uint64_t orders[] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128), ORDERS_64(192)};
+    const __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&orders[bits]));
+#else
+    static const simd32 orders[] = {ORDERS_16(0)};
+    const __m256i order = (__m256i)orders[bits];
+#endif
+    return (simd)_mm256_permutevar8x32_epi32((__m256i)vector, order);
 }
 
 INLINE void simd_stream(word *to, simd vector) {

@@ -79,8 +79,9 @@ INLINE simd simd_splat(word value) {
 INLINE void prefetch_ahead(const jb_batch *batch, size_t row) {
     __builtin_prefetch(batch->ahead[0] + row * sizeof(word));
     __builtin_prefetch(batch->ahead[1] + row * sizeof(word));
-    for (const char *const *more = batch->more_ahead; more && *more; more++)
-        __builtin_prefetch(*more + row * sizeof(word));
+    if (row % JB_LINE_ROWS == 0)
+        for (const char *const *more = batch->more_ahead; more && *more; more++)
+            __builtin_prefetch(*more + row * sizeof(int32_t));
 }
 
 // The count of a batch, rounded up as far as its arrays may be read.
@@ -88,25 +89,36 @@ INLINE size_t padded_count(const jb_batch *batch) {
     return (batch->count + JB_OVERRUN - 1) & -(size_t)JB_OVERRUN;
 }
 
-INLINE simd32 simd_hash(const word *keys, uint32_t seed) {
-    simd32 bits, high;
-    if (JB_WIDTH == 32) {
-        memcpy(&bits, keys, sizeof bits);
-    } else {
-        simd_halves(keys, &bits, &high);
-        bits = JB_FOLD(bits, high, seed);
+// A hash is a long chain of dependent steps. Taking each step for several vectors before the next
+// halves the time, since a core looks only so far ahead.
+enum { HASHED_VECTORS = 4, HASHED_ROWS = HASHED_VECTORS * SIMD32_LANES };
+
+#define EACH_VECTOR(v)                                                                             \
+    UNROLLED                                                                                       \
+    for (size_t v = 0; v < HASHED_VECTORS; v++)
+
+INLINE void hash_rows(simd32 hashes[HASHED_VECTORS], const word *keys, uint32_t seed) {
+    EACH_VECTOR (v) {
+        simd32 high;
+        if (JB_WIDTH == 32) {
+            memcpy(&hashes[v], keys + v * SIMD32_LANES, sizeof *hashes);
+        } else {
+            simd_halves(keys + v * SIMD32_LANES, &hashes[v], &high);
+            hashes[v] = JB_FOLD(hashes[v], high, seed);
+        }
     }
-    return JB_MIX(bits, seed);
+    EACH_VECTOR (v)
+        hashes[v] = JB_MIX(hashes[v], seed);
 }
 
 // The hash of each key, scaled to [0, range).
 INLINE void hash_batch(uint32_t *out, const jb_batch *batch, uint32_t seed, uint32_t range) {
     const word *const keys = batch->keys;
-    const size_t count = padded_count(batch);
-    PRAGMA(GCC unroll 2)
-    for (size_t i = 0; i < count; i += SIMD32_LANES) {
-        const simd32 scaled = simd_scale(simd_hash(keys + i, seed), range);
-        memcpy(out + i, &scaled, sizeof scaled);
+    for (size_t i = 0, count = padded_count(batch); i < count; i += HASHED_ROWS) {
+        simd32 hashes[HASHED_VECTORS];
+        hash_rows(hashes, keys + i, seed);
+        EACH_VECTOR (v)
+            ((simd32 *)(out + i))[v] = simd_scale(hashes[v], range);
     }
 }
 
