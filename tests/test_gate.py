@@ -94,17 +94,17 @@ def test_another_engine_is_named(jb):
 
 
 def test_summaries_keep_text_as_text(jb):
-    label = '<b>&"|*x*\x1b\n\uffffé'
+    label = '<b>&"|*x*\x1b\n\uffffé a://b'
     new = [case(1), case(2, 2, label=label), case(3, repetitions=1)]
     done = compare(jb, [case(1), case(2), case(3)], new, *SUMMARIES)
     assert b"\x1b" not in done.stdout
     markdown = (jb.folder / "s.md").read_text()
     assert markdown.startswith("## joinbench compare: failed\n")
-    assert '---|\n| \\<b\\>\\&"\\|\\*x\\*  ?é | **regressed** | 1.00 ms | 2.00 ms |' in markdown
+    assert '---|\n| \\<b\\>\\&"\\|\\*x\\*  ?é a\\://b | **regressed** | 1.00 ms |' in markdown
     (suite,) = ET.parse(jb.folder / "s.xml").getroot()
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["3", "1", "1"]
     assert [test[0].tag for test in suite] == ["system-out", "failure", "skipped"]
-    assert suite[1][1].text.startswith('<b>&"|*x*  ?é: regressed')
+    assert suite[1][1].text.startswith('<b>&"|*x*  ?é a://b: regressed')
     assert "s.md exists" in jb.refusal("compare", "old.json", "old.json", *SUMMARIES)
     assert (jb.folder / "s.md").read_text() == markdown
     jb("compare", "old.json", "old.json", *SUMMARIES, "--overwrite")
@@ -208,6 +208,27 @@ def test_samples_get_the_axes_and_every_core(jb):
     assert set((jb.folder / "cores").read_text().split()) == {
         subprocess.check_output("nproc", text=True).strip()
     }
+
+
+def test_samples_get_every_plugin(jb):
+    plugins = [f"--plugin={ROOT}/build/tests/lib{name}.so" for name in ("chained", "pairs")]
+    done = jb.call("gate", "--baseline", BINARY, *SMALL, *plugins, "--margin", 1000)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert [line.split()[-1] for line in done.stdout.decode().splitlines() if "%  " in line] == [
+        "strategy:chained",
+        "strategy:pairs",
+    ]
+
+
+def test_the_most_cases_that_a_sweep_may_have(jb):
+    """Any step that looked through all the cases for each would not end in time."""
+    skipped = [{"name": f"seed:{seed}", "reason": f"r{seed}"} for seed in range(1 << 15, 1 << 16)]
+    save(jb.folder / "a.json", *(case(seed, 1, 1) for seed in range(1 << 15)), skipped=skipped)
+    shown = jb("compare", "a.json", "a.json")
+    assert "\n32768 inconclusive, 32768 skipped" in shown
+    assert "  seed:65535 (r65535)\n" in shown
+    assert jb("export", "a.json").count("\n|") == 2 + (1 << 16)
+    jb("report", "a.json", "-o", "page.html")
 
 
 def test_time_limits(jb):

@@ -113,6 +113,66 @@ def test_the_list_estimates_time_and_memory(jb):
     assert (huge[2], huge[3][-2:]) == ("skipped", "GB")
 
 
+def test_the_list_skips_long_loops_and_its_flags_run_the_case(jb):
+    loops = ("--strategy", "nested-loop", "--left-rows", "1K,1025", "--right-rows", "1K")
+    assert [line[2][-1] for line in listing(jb, *loops, "--max-pairs", "1M")] == ["s", "d"]
+    jb.write(l="k\tit's\n1\t2\n", r="k\n1\n")
+    own = ("--left", "l.csv", "--right", "r.csv", "--delimiter", "\t", "--text", "it's")
+    plugin = ("--plugin", ROOT / "build/tests/libchained.so")
+    ((_, flags, _, _),) = listing(jb, *own, *plugin, "--on", "l.k =\nr.k")
+    command = ["bash", "-c", f'"$0" run {flags} --bare -o out.json', BINARY]
+    subprocess.run(command, cwd=jb.folder, check=True, stdout=subprocess.DEVNULL)
+    row = load(jb.folder / "out.json")["benchmarks"][0]
+    assert (row["case"]["on"], row["case"]["strategy"], row["rows"]) == ("l.k =\nr.k", "chained", 1)
+
+
+def test_a_long_suite_takes_little_memory_and_loses_its_repeats(jb):
+    cases = [{"seed": seed % 20000, "match": ["0.7%", 0.007]} for seed in range(30000)]
+    lines = listing(jb, write_suite(jb, *cases), *LEAN)
+    assert [flags_of(line).get("--seed", "1") for line in lines] == list(map(str, range(20000)))
+
+
+def test_a_long_sweep_is_saved_whole_as_csv(jb):
+    jb(
+        "run",
+        "--left-rows",
+        "1..300+1",
+        "--right-rows",
+        3,
+        "--repetitions",
+        1,
+        "--bare",
+        "-o",
+        "a.csv",
+    )
+    records = csv.DictReader((jb.folder / "a.csv").read_text().splitlines())
+    assert [int(record["rows"]) for record in records] == list(range(1, 301))
+
+
+def test_google_benchmarks_variables_change_nothing(jb):
+    settings = {"OUT": "kept", "LIST_TESTS": "1", "MIN_WARMUP_TIME": "0.01"}
+    env = {**os.environ, **{f"BENCHMARK_{name}": value for name, value in settings.items()}}
+    (jb.folder / "kept").write_text("mine")
+    assert len(jb.results(*SMALL, "--repetitions", 3, env=env)["benchmarks"]) == 3 + 4
+    assert (jb.folder / "kept").read_text() == "mine"
+
+
+def test_a_processor_clock_too_coarse_to_move(jb):
+    source = """#include <time.h>
+        #include <unistd.h>
+        #include <sys/syscall.h>
+        int clock_gettime(clockid_t clock, struct timespec *now) {
+            *now = (struct timespec){0};
+            return clock == CLOCK_PROCESS_CPUTIME_ID ? 0 : syscall(SYS_clock_gettime, clock, now);
+        }"""
+    library = jb.folder / "clock.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True
+    )
+    results = jb.results(*SMALL, "--repetitions", 3, env={**os.environ, "LD_PRELOAD": str(library)})
+    assert [row["cpu_time"] for row in results["benchmarks"]] == [0] * (3 + 4)
+
+
 def test_repetitions_go_on_until_the_spread_is_small(jb):
     tiny = ("--left-rows", "1..8+1", "--right-rows", 3, *LEAN)
     rows = jb.results(*tiny, "--time-budget", 1000)["benchmarks"]
@@ -321,6 +381,7 @@ REFUSALS = {
     "run --resume --overwrite --out a.json": "give one",
     "run --resume --out cut.json --memory-limit 64M": "cut.json is cut short",
     "run --memory-limit 8": "--memory-limit: 8 is not",
+    "run --left-rows 1..1024+1 --seed 1..64+1 --repetitions 10000": "need about 3.28 TB of memory",
     "run --time-budget soon": "not a number",
     "export cut.json": "cut.json is cut short",
 }

@@ -320,8 +320,7 @@ bool jb_export_result(struct ArrowArrayStream *stream, jb_result *result, const 
     if (!e)
         return JB_FAIL(error, "out of memory");
     e->memory.users = 1;
-    e->memory.arena = result->arena;
-    result->arena = (jb_arena){0};
+    jb_arena_hand_over(&result->arena, &e->memory.arena);
     if (!export_rows(&(exporting){.e = e, .error = error}, &rows, query, tables, pool)) {
         drop(&e->memory);
         return false;

@@ -126,6 +126,8 @@ typedef struct {
 } parsing;
 
 static bool add_value(const parsing *p, double value) {
+    if (jb_axes[p->axis].fractional) // values that are spelled alike are one, as 0.7% and 0.007 are
+        value = strtod(jb_spell_value(p->axis, value).text, NULL);
     for (size_t i = 0; i < p->values->count; i++)
         if (p->values->values[i] == value)
             return true;

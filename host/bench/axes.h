@@ -1,8 +1,7 @@
 // The axes of a sweep. One table drives the flags, their help, suite files, case names and results.
 #pragma once
 
-#include <stdio.h>
-
+#include "bench/words.h"
 #include "runtime/memory.h"
 
 // In the order that a sweep nests them, so that cases which share tables and a query are adjacent.
@@ -79,10 +78,6 @@ bool jb_parse_values(jb_values *values, jb_axis axis, const char *text, const ch
 // Reads a whole number with an optional K, M or G.
 bool jb_parse_count(const char *text, double low, double high, const char *origin, double *count,
                     jb_error *error);
-
-typedef struct {
-    char text[32];
-} jb_spelling;
 
 // A value as its flag would take it.
 jb_spelling jb_spell_value(jb_axis axis, double value);

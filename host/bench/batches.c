@@ -3,11 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "bench/fields.h"
 #include "bench/statistics.h"
 #include "runtime/error.h"
 
 static const char *aggregate_name(const json_t *row) {
-    return json_string_value(json_object_get(row, "aggregate_name"));
+    return jb_text_in(row, "aggregate_name");
 }
 
 bool jb_add_batch(json_t **report, json_t *batch, size_t count) {
@@ -43,7 +44,7 @@ static double statistic(const char *name, const double *sorted, size_t count) {
 
 static bool aggregate_field(const json_t *rows, const char *field, size_t count, double *values) {
     for (size_t i = 0; i < count; i++)
-        values[i] = json_number_value(json_object_get(json_array_get(rows, i), field));
+        values[i] = jb_number_in(json_array_get(rows, i), field);
     jb_sort_numbers(values, count);
     for (size_t i = count; i < json_array_size(rows); i++) {
         json_t *const row = json_array_get(rows, i);

@@ -1,8 +1,10 @@
 #include "bench/case.h"
 
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-enum { MOST_CASES = 1 << 16 };
+enum { MOST_CASES = 1 << 16, SLOTS = 2 * MOST_CASES };
 
 static bool is_spark(const jb_case *c) {
     return c->values[JB_AXIS_STRATEGY] == JB_STRATEGY_SPARK;
@@ -45,6 +47,29 @@ bool jb_check_settings(const jb_spark_settings *settings, bool any_spark, jb_err
            JB_FAIL(error, "--hint and --conf apply only to --strategy spark");
 }
 
+// `slots` is a hash table of the cases' numbers, from 1. This is the slot of the one that agrees
+// with `c` on the axes before `end`, or else the empty slot for it.
+static uint32_t *slot_of(uint32_t *slots, const jb_case *cases, const jb_case *c, jb_axis end) {
+    uint64_t hash = XXH64(c->values, end * sizeof *c->values, 0);
+    if (end > JB_AXIS_STRATEGY)
+        hash = XXH64(c->spark.values, sizeof c->spark.values, hash);
+    while (slots[hash % SLOTS] && !jb_cases_share(&cases[slots[hash % SLOTS] - 1], c, end))
+        hash++;
+    return &slots[hash % SLOTS];
+}
+
+static bool make_room(jb_cases *cases, size_t count, jb_error *error) {
+    if (!cases->slots)
+        JB_TRY(cases->slots = jb_allocate_zeroed(&cases->arena, SLOTS * sizeof(uint32_t), error));
+    if (count <= cases->capacity)
+        return true;
+    cases->capacity = jb_clamp(2 * cases->capacity, count, MOST_CASES);
+    jb_case *const grown = jb_allocate(&cases->arena, cases->capacity * sizeof *grown, error);
+    JB_TRY(grown);
+    cases->cases = cases->count ? memcpy(grown, cases->cases, cases->count * sizeof *grown) : grown;
+    return true;
+}
+
 bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error) {
     JB_TRY(jb_check_settings(&grid->spark, jb_grid_has_spark(grid), error));
     size_t count = 1;
@@ -52,18 +77,41 @@ bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error) {
         count *= jb_max(grid->axes[axis].count, 1);
     if (cases->count + count > MOST_CASES)
         return JB_FAIL(error, "a sweep may have at most %d cases", MOST_CASES);
-    if (!cases->cases) // untouched pages cost nothing
-        JB_TRY(cases->cases = jb_allocate(&cases->arena, MOST_CASES * sizeof(jb_case), error));
+    JB_TRY(make_room(cases, cases->count + count, error));
     for (size_t index = 0; index < count; index++) {
         const jb_case c = case_at(grid, index);
         // Axes that do not apply, and flags that override a suite's, can make two cases the same.
-        bool known = false;
-        for (size_t i = 0; i < cases->count && !known; i++)
-            known = jb_cases_share(&cases->cases[i], &c, JB_AXES);
-        if (!known)
+        uint32_t *const slot = slot_of(cases->slots, cases->cases, &c, JB_AXES);
+        if (!*slot) {
             cases->cases[cases->count++] = c;
+            *slot = (uint32_t)cases->count;
+        }
     }
     return true;
+}
+
+bool jb_gather_cases(jb_cases *cases, jb_axis end, jb_error *error) {
+    jb_arena arena = {0};
+    uint32_t *const slots = jb_allocate_zeroed(&arena, SLOTS * sizeof *slots, error);
+    // By a case's number: the next that agrees with it, and whether an earlier one does.
+    struct {
+        uint32_t next;
+        bool follows;
+    } *const links = jb_allocate_zeroed(&arena, (cases->count + 1) * sizeof *links, error);
+    jb_case *const before = jb_allocate(&arena, cases->count * sizeof *before, error);
+    const bool ready = slots && links && before;
+    for (uint32_t number = 1; ready && number <= cases->count; number++) {
+        before[number - 1] = cases->cases[number - 1];
+        uint32_t *const latest = slot_of(slots, before, &before[number - 1], end);
+        links[*latest].next = number;
+        links[number].follows = *latest;
+        *latest = number;
+    }
+    for (size_t first = 1, placed = 0; ready && first <= cases->count; first++)
+        for (size_t number = first; number && !links[first].follows; number = links[number].next)
+            cases->cases[placed++] = before[number - 1];
+    jb_arena_release(&arena);
+    return ready;
 }
 
 bool jb_single_case(jb_case *single, const jb_grid *grid, const char *command, jb_error *error) {

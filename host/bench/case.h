@@ -19,8 +19,9 @@ typedef struct {
 
 // Starts zeroed.
 typedef struct {
-    size_t count;
+    size_t count, capacity;
     jb_case *cases;
+    uint32_t *slots; // finds the cases while they are being added
     jb_arena arena;
 } jb_cases;
 
@@ -30,8 +31,11 @@ bool jb_grid_has_spark(const jb_grid *grid);
 // Refuses hints and settings that would apply to no case.
 bool jb_check_settings(const jb_spark_settings *settings, bool any_spark, jb_error *error);
 
-// Adds every combination of the grid's values.
+// Adds every combination of the grid's values that is new. No case may have been moved yet.
 bool jb_add_cases(jb_cases *cases, const jb_grid *grid, jb_error *error);
+
+// Moves the cases that agree on the axes before `end` up to the first of them.
+bool jb_gather_cases(jb_cases *cases, jb_axis end, jb_error *error);
 
 // The grid's only case. `command` is named if an axis has several values.
 bool jb_single_case(jb_case *single, const jb_grid *grid, const char *command, jb_error *error);

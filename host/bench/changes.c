@@ -11,36 +11,12 @@ static const double RISK = 0.05;
 // A smaller peak counts as this: a few bytes more on next to none are no regression.
 static const double LEAST_BYTES = 64 << 10;
 
-static const char *text_in(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
+static double counted_bytes(const jb_saved_case *c) {
+    return c->peak_bytes < LEAST_BYTES ? LEAST_BYTES : c->peak_bytes;
 }
 
-const char *jb_skip_reason(const jb_saved_run *run, const char *name) {
-    const json_t *const skipped = json_object_get(run->root, "skipped");
-    for (size_t i = 0; i < json_array_size(skipped); i++) {
-        const char *const other = text_in(json_array_get(skipped, i), "name");
-        if (other && strcmp(other, name) == 0)
-            return text_in(json_array_get(skipped, i), "reason");
-    }
-    return NULL;
-}
-
-// The most over the repetitions, since a worker that wakes late may allocate nothing.
-static double peak_bytes(const jb_saved_run *run, const char *name) {
-    const json_t *const rows = json_object_get(run->root, "benchmarks");
-    double peak = NAN;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *const row = json_array_get(rows, i);
-        const json_t *const bytes = json_object_get(row, "peak_bytes");
-        if (json_is_number(bytes) && strcmp(text_in(row, "run_name"), name) == 0)
-            peak = fmax(peak, fmax(json_number_value(bytes), LEAST_BYTES));
-    }
-    return peak;
-}
-
-double jb_memory_change(const jb_saved_run *old_run, const jb_saved_run *new_run,
-                        const char *name) {
-    return log(peak_bytes(new_run, name) / peak_bytes(old_run, name));
+double jb_memory_change(const jb_saved_case *before, const jb_saved_case *after) {
+    return log(counted_bytes(after) / counted_bytes(before));
 }
 
 static bool differ_in(const json_t *a, const json_t *b, const char *key) {
@@ -55,8 +31,8 @@ static const char *explain(jb_changes *changes, const json_t *before, const json
         return "the outputs differ, so the tables were not the same";
     static const char *const choices[] = {"strategy", "filter", "build", "backend"};
     for (size_t i = 0; i < JB_COUNT(choices); i++) {
-        const char *const was = text_in(json_object_get(before, "chosen"), choices[i]);
-        const char *const is = text_in(json_object_get(after, "chosen"), choices[i]);
+        const char *const was = jb_text_in(json_object_get(before, "chosen"), choices[i]);
+        const char *const is = jb_text_in(json_object_get(after, "chosen"), choices[i]);
         if (was && is && strcmp(was, is) != 0)
             return jb_format(&changes->arena, error, "%s %s, was %s", choices[i], is, was);
     }
@@ -128,9 +104,9 @@ bool jb_match_cases(jb_changes *changes, jb_error *error) {
         if (!jb_saved_find(after, c->name))
             add_case(changes, c->name, c->label, error);
     for (size_t i = 0; i < json_array_size(skipped); i++) {
-        const char *const name = text_in(json_array_get(skipped, i), "name");
+        const char *const name = jb_text_in(json_array_get(skipped, i), "name");
         if (name && !jb_saved_find(before, name) && !jb_saved_find(after, name))
-            add_case(changes, name, text_in(json_array_get(skipped, i), "label"), error);
+            add_case(changes, name, jb_text_in(json_array_get(skipped, i), "label"), error);
     }
     title_cases(changes, error);
     return !jb_failed(error);
@@ -148,8 +124,9 @@ jb_outcome jb_judge(jb_interval change, double margin) {
 static bool compare_case(jb_changes *changes, jb_change *c, double share, jb_error *error) {
     double *logarithms[2];
     size_t counts[2];
+    const jb_saved_case *sides[2];
     for (jb_age age = JB_OLD; age <= JB_NEW; age++) {
-        const jb_saved_case *const saved = jb_saved_find(&changes->runs[age], c->name);
+        const jb_saved_case *const saved = sides[age] = jb_saved_find(&changes->runs[age], c->name);
         counts[age] = saved->repetitions;
         c->seconds[age] = jb_quantile(saved->seconds, counts[age], 0.5);
         JB_TRY(logarithms[age] = jb_allocate(&changes->arena, counts[age] * sizeof(double), error));
@@ -160,7 +137,7 @@ static bool compare_case(jb_changes *changes, jb_change *c, double share, jb_err
     JB_TRY(jb_shift_interval(&c->time, logarithms[JB_OLD], counts[JB_OLD], logarithms[JB_NEW],
                              counts[JB_NEW], risk, error));
     c->outcome = jb_judge(c->time, changes->margin);
-    const double memory = jb_memory_change(&changes->runs[JB_OLD], &changes->runs[JB_NEW], c->name);
+    const double memory = jb_memory_change(sides[JB_OLD], sides[JB_NEW]);
     c->memory = (jb_interval){memory, memory, memory};
     if (changes->alike && memory > changes->margin)
         c->outcome = JB_CHANGE_REGRESSED;

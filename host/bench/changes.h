@@ -55,11 +55,8 @@ bool jb_match_cases(jb_changes *changes, jb_error *error);
 bool jb_compare_runs(jb_changes *changes, jb_error *error);
 void jb_changes_release(jb_changes *changes);
 
-// Why a run has no time for a case, or NULL if it does not say.
-const char *jb_skip_reason(const jb_saved_run *run, const char *name);
-
 // The logarithm of the new peak memory over the old, or NaN if a run does not record it.
-double jb_memory_change(const jb_saved_run *old_run, const jb_saved_run *new_run, const char *name);
+double jb_memory_change(const jb_saved_case *before, const jb_saved_case *after);
 
 jb_outcome jb_judge(jb_interval change, double margin);
 

@@ -5,9 +5,14 @@
 
 #include "bench/export.h"
 #include "bench/saved.h"
+#include "runtime/basics.h"
 
 // About 10 ms of writing.
 enum { SMALL_FILE_ROWS = 512 };
+
+// Tables, the list of skipped cases, and any file where names cannot be exchanged, are written
+// whole. So after this many saves, they are spaced to take at most this share of the time.
+enum { PROMPT_SAVES = 100, SAVING_SHARE = 10 };
 
 bool jb_checkpoint_open(jb_checkpoint *c, const char *path, jb_error *error) {
     c->path = path;
@@ -17,9 +22,7 @@ bool jb_checkpoint_open(jb_checkpoint *c, const char *path, jb_error *error) {
     return true;
 }
 
-bool jb_checkpoint_update(jb_checkpoint *c, const json_t *results, jb_error *error) {
-    if (c->once)
-        return true;
+static bool save(jb_checkpoint *c, json_t *results, jb_error *error) {
     if (jb_format_of(c->path) != JB_FORMAT_JSON)
         return jb_export(results, c->path, error);
     JB_TRY(c->spare.stream || jb_new_file_open(&c->spare, c->path, error));
@@ -28,6 +31,16 @@ bool jb_checkpoint_update(jb_checkpoint *c, const json_t *results, jb_error *err
     const bool exchanged = replaced.rows > SMALL_FILE_ROWS && jb_new_file_exchange(&c->spare);
     c->in_spare = exchanged ? replaced : (jb_results_mark){0};
     return exchanged || jb_new_file_close(&c->spare, true, error);
+}
+
+bool jb_checkpoint_update(jb_checkpoint *c, json_t *results, jb_error *error) {
+    const double start = jb_now();
+    if (c->once || start < c->due)
+        return true;
+    JB_TRY(save(c, results, error));
+    if (++c->saves >= PROMPT_SAVES)
+        c->due = start + SAVING_SHARE * (jb_now() - start);
+    return true;
 }
 
 void jb_checkpoint_close(jb_checkpoint *c) {
@@ -41,8 +54,8 @@ static bool agree(const json_t *a, const json_t *b, const char *key) {
 }
 
 static bool check_context(const json_t *old, const json_t *own, const char *path, jb_error *error) {
-    const json_t *const before = json_object_get(old, "topology"), *const now = json_object_get(
-                                                                       own, "topology");
+    const json_t *const before = json_object_get(old, "topology");
+    const json_t *const now = json_object_get(own, "topology");
     const char *const other =
         !agree(old, own, "commit") || !agree(old, own, "compiler") || !agree(old, own, "flags")
             ? "build of joinbench"
@@ -55,12 +68,13 @@ static bool check_context(const json_t *old, const json_t *own, const char *path
                    other);
 }
 
-static void forget_skip(json_t *skipped, const json_t *name) {
-    for (size_t i = 0; i < json_array_size(skipped); i++)
-        if (json_equal(json_object_get(json_array_get(skipped, i), "name"), name)) {
-            json_array_remove(skipped, i);
-            return;
-        }
+static bool keep_listed_skips(const jb_saved_run *run) {
+    json_t *const skipped = json_object_get(run->root, "skipped"), *row;
+    const char *name;
+    json_array_clear(skipped);
+    json_object_foreach (run->skips, name, row)
+        JB_TRY(json_array_append(skipped, row) == 0);
+    return true;
 }
 
 static bool drop_finished(jb_sweep *sweep, const jb_saved_run *run, jb_error *error) {
@@ -72,7 +86,7 @@ static bool drop_finished(jb_sweep *sweep, const jb_saved_run *run, jb_error *er
             return JB_FAIL(error, "out of memory");
         if (!jb_saved_find(run, json_string_value(name)))
             cases->cases[kept++] = cases->cases[i];
-        forget_skip(json_object_get(run->root, "skipped"), name);
+        json_object_del(run->skips, json_string_value(name)); // it is tried again
         json_decref(name);
     }
     cases->count = kept;
@@ -80,7 +94,7 @@ static bool drop_finished(jb_sweep *sweep, const jb_saved_run *run, jb_error *er
         sweep->verdicts[c->wrong ? JB_WRONG : JB_MEASURED]++;
         sweep->unstable += json_is_true(json_object_get(c->typical, "unstable"));
     }
-    return true;
+    return keep_listed_skips(run) || JB_FAIL(error, "out of memory");
 }
 
 bool jb_resume(jb_sweep *sweep, const char *path, jb_error *error) {

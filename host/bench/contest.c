@@ -4,14 +4,11 @@
 
 #include "bench/display.h"
 
-// Some seconds of a nested loop on a few cores; and where a key makes one hopeless, a moment.
-static const double MOST_PAIRS = 0x1p36, MOST_KEYED_PAIRS = 0x1p28;
+// Where a key makes a nested loop hopeless, it gets only a moment.
+static const double MOST_KEYED_PAIRS = 0x1p28;
 
 // The output must fit this share of the memory, at this many bytes for each value.
 enum { MEMORY_SHARE = 2, VALUE_BYTES = 9 };
-
-// What an output row counts for against --max-pairs, as in `run`.
-enum { PAIRS_PER_ROW = 16 };
 
 static void find_hint(jb_entrant *entrant, const jb_query *query, jb_spark_settings settings) {
     jb_query copy;
@@ -54,13 +51,11 @@ static bool is_keyed(const jb_query *query) {
 static double most_pairs(const jb_contest *contest, bool named) {
     return contest->most_pairs                 ? contest->most_pairs
            : named && is_keyed(contest->query) ? MOST_KEYED_PAIRS
-                                               : MOST_PAIRS;
+                                               : JB_DEFAULT_MOST_PAIRS;
 }
 
 static bool compares_too_many(const jb_contest *contest, bool named) {
-    const jb_table *const *const tables = contest->query->tables;
-    return (double)tables[JB_LEFT]->rows * (double)tables[JB_RIGHT]->rows >
-           most_pairs(contest, named);
+    return jb_pair_count(contest->query) > most_pairs(contest, named);
 }
 
 static bool time_entrant(jb_contest *contest, size_t index, const jb_digest *expected,
@@ -92,18 +87,17 @@ static bool time_entrant(jb_contest *contest, size_t index, const jb_digest *exp
 
 static bool make_expected(const jb_contest *contest, jb_digest *expected, jb_error *error) {
     const jb_query *const query = contest->query;
-    if (jb_strategies[jb_execution_method(
-                          &(jb_execution){.query = query,
-                                          .request = {.any_build = true},
-                                          .backend = {.pool = contest->machine->all_cores}})
-                          .strategy]
-            .compares_all &&
+    const jb_execution automatic = {.query = query,
+                                    .request = {.any_build = true},
+                                    .backend = {.pool = contest->machine->all_cores}};
+    if (jb_strategies[jb_execution_method(&automatic).strategy].compares_all &&
         compares_too_many(contest, false))
         return JB_FAIL(error, "every strategy would compare too many pairs; raise --max-pairs");
     const size_t fitting = query->output == JB_OUTPUT_SUM ? SIZE_MAX
                                                           : jb_memory_room() / MEMORY_SHARE /
                                                                 (VALUE_BYTES * query->column_count);
-    const size_t most = jb_min(fitting, (size_t)(most_pairs(contest, false) / PAIRS_PER_ROW));
+    const size_t most =
+        jb_min(fitting, (size_t)(most_pairs(contest, false) / JB_PAIRS_PER_OUTPUT_ROW));
     return jb_digest_reference(expected, query, true, most, contest->machine->all_cores, error) &&
            (expected->rows <= most ||
             JB_FAIL(error, "the join gives over %zu rows; %s", most,

@@ -1,7 +1,5 @@
 #include "bench/display.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -9,56 +7,17 @@
 
 #include "bench/cluster.h"
 #include "bench/estimate.h"
+#include "bench/fields.h"
 #include "bench/plans.h"
 
 enum { BAR_WIDTH = 20, METHOD_TEXT = 160 };
-
-void jb_print_plainly(FILE *stream, const char *text) {
-    for (; *text; text++)
-        putc(iscntrl((unsigned char)*text) ? ' ' : *text, stream);
-}
-
-static jb_spelling spell_scaled(double value, const char *const *units, size_t unit_count) {
-    size_t unit = 0;
-    for (; value >= 999.5 && unit + 1 < unit_count; unit++)
-        value /= 1000;
-    jb_spelling s;
-    snprintf(s.text, sizeof s.text, "%.*f %s", (value < 99.95) + (value < 9.995), value,
-             units[unit]);
-    return s;
-}
-
-jb_spelling jb_spell_quantity(double value) {
-    static const char *const units[] = {"", "k", "M", "G", "T"};
-    return spell_scaled(value, units, JB_COUNT(units));
-}
-
-jb_spelling jb_spell_seconds(double seconds) {
-    static const char *const units[] = {"us", "ms", "s "};
-    return spell_scaled(seconds * 1e6, units, JB_COUNT(units));
-}
-
-static jb_spelling spell_count(uint64_t count) {
-    char digits[24];
-    jb_spelling s;
-    char *end = s.text;
-    for (int left = snprintf(digits, sizeof digits, "%" PRIu64, count), i = 0; left > 0; i++) {
-        *end++ = digits[i];
-        if (--left && left % 3 == 0)
-            *end++ = ',';
-    }
-    *end = '\0';
-    return s;
-}
 
 void jb_show_heading(const json_t *machine) {
     const json_t *const topology = json_object_get(machine, "topology");
     const json_t *const copy =
         json_object_get(json_object_get(machine, "ceilings"), "copy_bytes_per_second");
-    printf("joinbench %s on %s: %lld cores, copying at %sB/s\n",
-           json_string_value(json_object_get(machine, "version")),
-           json_string_value(json_object_get(topology, "model")),
-           json_integer_value(json_object_get(topology, "cores")),
+    printf("joinbench %s on %s: %lld cores, copying at %sB/s\n", jb_text_in(machine, "version"),
+           jb_text_in(topology, "model"), json_integer_value(json_object_get(topology, "cores")),
            jb_spell_quantity(json_number_value(copy)).text);
     if (jb_cluster.ranks > 1)
         printf("that is the first of %zu MPI ranks, of which %zu are on this machine\n",
@@ -71,7 +30,7 @@ jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given) {
 
 void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
                     const jb_given_tables *given) {
-    fprintf(stream, "%s%s%s%s\n", before, jb_case_flags(c, given).text + 1,
+    fprintf(stream, "%s%s%s%s", before, jb_case_flags(c, given).text + 1,
             jb_strategies[jb_axis_of(c, JB_AXIS_STRATEGY)].flags, given ? given->flags : "");
 }
 
@@ -89,7 +48,9 @@ void jb_show_progress(size_t done, size_t total, const char *doing) {
     memset(bar, '#', done * BAR_WIDTH / total);
     snprintf(line, jb_clamp(window.ws_col ? window.ws_col : 80, 2, sizeof line),
              "[%s] %zu/%zu %.180s", bar, done + 1, total, doing);
-    fprintf(stderr, "\r%s\033[K", line);
+    putc('\r', stderr);
+    jb_print_plainly(stderr, line);
+    fputs("\033[K", stderr);
 }
 
 void jb_clear_progress(void) {
@@ -114,7 +75,7 @@ static void show_title(const jb_group *group) {
     printf("%s%s", jb_describe_case(c, JB_AXIS_KEY_TYPE, JB_AXIS_TYPE, ", %s %s").text,
            jb_describe_case(c, JB_AXIS_OUTPUT, JB_QUERY_AXES, ", %s %s").text);
     if (group->expected)
-        printf(" -> %s rows", spell_count(group->expected->rows).text);
+        printf(" -> %s rows", jb_spell_count(group->expected->rows).text);
     putchar('\n');
 }
 
@@ -161,7 +122,7 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
     if (m->chosen.filter != JB_FILTER_NONE)
         printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",
                jb_value_name(JB_AXIS_FILTER, m->chosen.filter),
-               spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
+               jb_spell_count(m->profiles[0].pruned_rows).text, 100 * m->false_positive_rate);
     if (jb_cluster.ranks > 1)
         show_exchange(m);
     if (m->profiles[0].text_on_host)
@@ -210,20 +171,6 @@ void jb_show_early_warnings(const json_t *context) {
         print_warnings(stderr, context);
 }
 
-static jb_spelling spell_duration(double seconds) {
-    const bool hours = seconds >= 2 * 3600, minutes = seconds >= 120;
-    jb_spelling s;
-    snprintf(s.text, sizeof s.text, "%.*f %s", seconds < 9.95 || hours,
-             fmax(seconds / (hours     ? 3600
-                             : minutes ? 60
-                                       : 1),
-                  0.1),
-             hours     ? "h"
-             : minutes ? "min"
-                       : "s");
-    return s;
-}
-
 void jb_show_list(const jb_sweep *sweep) {
     const jb_cases *const cases = sweep->cases;
     jb_estimate total = {0};
@@ -231,11 +178,11 @@ void jb_show_list(const jb_sweep *sweep) {
     for (const jb_case *c = cases->cases, *previous = NULL; c < cases->cases + cases->count; c++) {
         const jb_estimate own =
             jb_estimate_case(sweep, c, previous, sweep->machine->topology.cores * jb_cluster.ranks);
-        const bool runs = !jb_sweep_obstacle(sweep, c) && jb_check_memory(sweep, c, &(jb_error){0});
+        const bool runs = !jb_sweep_obstacle(sweep, c) && own.pairs <= sweep->most_pairs &&
+                          jb_check_memory(sweep, c, &(jb_error){0});
         jb_print_plainly(stdout, c->label ? c->label : "");
-        printf("\t%s%s\t%s\t%sB\n", jb_case_flags(c, sweep->given).text + 1,
-               sweep->given ? sweep->given->flags : "",
-               runs ? spell_duration(own.seconds).text : "skipped",
+        jb_print_flags(stdout, "\t", c, sweep->given);
+        printf("\t%s\t%sB\n", runs ? jb_spell_duration(own.seconds).text : "skipped",
                jb_spell_quantity(own.bytes).text);
         if (runs) {
             running++;
@@ -247,7 +194,7 @@ void jb_show_list(const jb_sweep *sweep) {
     fflush(stdout);
     if (shows_progress())
         fprintf(stderr, "%zu of %zu cases to run, in about %s and %sB of the %sB available\n",
-                running, cases->count, spell_duration(total.seconds).text,
+                running, cases->count, jb_spell_duration(total.seconds).text,
                 jb_spell_quantity(total.bytes).text,
                 jb_spell_quantity((double)jb_memory_limit()).text);
 }

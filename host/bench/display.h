@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/sweep.h"
+#include "bench/words.h"
 
 void jb_show_heading(const json_t *machine);
 void jb_show_progress(size_t done, size_t total, const char *doing);
@@ -16,13 +17,6 @@ void jb_show_list(const jb_sweep *sweep);
 
 // A case's axes as flags, each after a space.
 jb_description jb_case_flags(const jb_case *c, const jb_given_tables *given);
-// A line with all the flags that make `run` repeat a case.
+// All the flags that make `run` repeat a case.
 void jb_print_flags(FILE *stream, const char *before, const jb_case *c,
                     const jb_given_tables *given);
-
-// Three significant digits and a decimal prefix: "43.1 G".
-jb_spelling jb_spell_quantity(double value);
-jb_spelling jb_spell_seconds(double seconds);
-
-// Prints text from a file or a flag, with any control character as a space.
-void jb_print_plainly(FILE *stream, const char *text);

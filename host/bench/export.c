@@ -5,6 +5,7 @@
 
 #include "bench/records.h"
 #include "bench/results.h"
+#include "bench/words.h"
 #include "runtime/file.h"
 
 jb_result_format jb_format_of(const char *path) {
@@ -27,20 +28,11 @@ static void write_csv_text(FILE *stream, const char *text) {
     putc('"', stream);
 }
 
-static void write_markdown_text(FILE *stream, const char *text) {
-    for (; *text; text++) {
-        // The colon of a URL would make a link of it.
-        if (strchr("\\`*_[]<>|&#!~$@", *text) || (*text == ':' && text[1] == '/'))
-            putc('\\', stream);
-        putc(iscntrl((unsigned char)*text) ? ' ' : *text, stream);
-    }
-}
-
 static void write_value(FILE *stream, const json_t *value, jb_result_format format) {
     const bool csv = format == JB_FORMAT_CSV;
     const double number = json_number_value(value);
     if (json_is_string(value))
-        (csv ? write_csv_text : write_markdown_text)(stream, json_string_value(value));
+        (csv ? write_csv_text : jb_print_markdown)(stream, json_string_value(value));
     else if (json_is_integer(value))
         fprintf(stream, "%lld", json_integer_value(value));
     else if (json_is_real(value))
@@ -65,7 +57,7 @@ static void write_line(FILE *stream, json_t *columns, const json_t *record,
         if (record)
             write_value(stream, json_object_get(record, name), format);
         else
-            (csv ? write_csv_text : write_markdown_text)(stream, name);
+            (csv ? write_csv_text : jb_print_markdown)(stream, name);
     }
     fputs(csv ? "\n" : " |\n", stream);
 }
@@ -95,7 +87,7 @@ static void narrow(FILE *stream, const jb_records *r) {
         if (axis && !kept) {
             fputs(separator, stream);
             separator = ", ";
-            write_markdown_text(stream, name);
+            jb_print_markdown(stream, name);
             putc(' ', stream);
             write_value(stream, json_object_get(json_array_get(r->records, 0), name),
                         JB_FORMAT_MARKDOWN);
@@ -107,10 +99,8 @@ static void narrow(FILE *stream, const jb_records *r) {
 }
 
 static void write_markdown_heading(FILE *stream, const json_t *context, const jb_records *r) {
-    const json_t *const topology = json_object_get(context, "topology"), *const warnings =
-                                                                             json_object_get(
-                                                                                 context,
-                                                                                 "warnings");
+    const json_t *const topology = json_object_get(context, "topology");
+    const json_t *const warnings = json_object_get(context, "warnings");
     fputs("joinbench ", stream);
     write_value(stream, json_object_get(context, "commit"), JB_FORMAT_MARKDOWN);
     fputs(" on ", stream);
@@ -124,10 +114,10 @@ static void write_markdown_heading(FILE *stream, const json_t *context, const jb
     narrow(stream, r);
 }
 
-static bool write_table(FILE *stream, const json_t *results, jb_result_format format,
-                        jb_error *error) {
+static bool write_table(FILE *stream, json_t *results, jb_result_format format, jb_error *error) {
     jb_records r = {0};
-    const bool made = jb_make_records(&r, results, error);
+    jb_saved_run run = {0};
+    const bool made = jb_saved_view(&run, results, error) && jb_make_records(&r, &run, error);
     if (made && format == JB_FORMAT_MARKDOWN)
         write_markdown_heading(stream, json_object_get(results, "context"), &r);
     if (made)
@@ -138,10 +128,11 @@ static bool write_table(FILE *stream, const json_t *results, jb_result_format fo
     for (size_t i = 0; made && i < json_array_size(r.records); i++)
         write_line(stream, r.columns, json_array_get(r.records, i), format);
     jb_records_release(&r);
+    jb_saved_release(&run);
     return made;
 }
 
-bool jb_export(const json_t *results, const char *path, jb_error *error) {
+bool jb_export(json_t *results, const char *path, jb_error *error) {
     const jb_result_format format = jb_format_of(path);
     jb_new_file file;
     JB_TRY(jb_new_file_open(&file, path, error));

@@ -11,4 +11,4 @@ typedef enum { JB_FORMAT_JSON, JB_FORMAT_CSV, JB_FORMAT_MARKDOWN } jb_result_for
 jb_result_format jb_format_of(const char *path);
 
 // With no path, Markdown goes to standard output.
-bool jb_export(const json_t *results, const char *path, jb_error *error);
+bool jb_export(json_t *results, const char *path, jb_error *error);

@@ -137,13 +137,14 @@ static bool check_pair(const gate *g, jb_change *c, const jb_sample samples[2]) 
 }
 
 static bool record_pair(const gate *g, contest *c, const jb_sample samples[2]) {
-    const char *const name = c->change->name;
     const size_t pair = c->change->pairs++;
-    for (jb_age age = JB_OLD; age <= JB_NEW; age++)
-        c->seconds[age][pair] = jb_saved_find(&samples[age].run, name)->seconds[0];
-    const double changes[QUANTITIES] = {
-        log(c->seconds[JB_NEW][pair] / c->seconds[JB_OLD][pair]),
-        jb_memory_change(&samples[JB_OLD].run, &samples[JB_NEW].run, name)};
+    const jb_saved_case *sides[2];
+    for (jb_age age = JB_OLD; age <= JB_NEW; age++) {
+        sides[age] = jb_saved_find(&samples[age].run, c->change->name);
+        c->seconds[age][pair] = sides[age]->seconds[0];
+    }
+    const double changes[QUANTITIES] = {log(c->seconds[JB_NEW][pair] / c->seconds[JB_OLD][pair]),
+                                        jb_memory_change(sides[JB_OLD], sides[JB_NEW])};
     if (isnan(changes[MEMORY]))
         c->trials[MEMORY] = (jb_trial){.decided = true, .interval.estimate = NAN};
     for (size_t i = 0; i < QUANTITIES; i++)

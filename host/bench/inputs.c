@@ -2,9 +2,6 @@
 
 #include "bench/cluster.h"
 
-// Validating an output row takes about as long as a nested loop's comparing this many pairs.
-enum { PAIRS_PER_OUTPUT_ROW = 16 };
-
 static void release_tables(jb_inputs *in) {
     for (size_t side = 0; side < 2; side++) {
         jb_table_release(&in->generated[side]);
@@ -87,7 +84,7 @@ bool jb_make_expected(jb_inputs *in, jb_error *error) {
     double room = (double)jb_memory_room();
     JB_TRY(jb_cluster.sum(&room, 1, error));
     const size_t fitting = row_bytes ? (size_t)(room / (double)row_bytes) : SIZE_MAX;
-    const size_t most = jb_min(fitting, (size_t)(in->sweep->most_pairs / PAIRS_PER_OUTPUT_ROW));
+    const size_t most = jb_min(fitting, (size_t)(in->sweep->most_pairs / JB_PAIRS_PER_OUTPUT_ROW));
     jb_error problem = {0};
     double rows = jb_pair_count(query);
     if (query->on.count || query->where.count || rows <= (double)most) {

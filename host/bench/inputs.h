@@ -23,7 +23,3 @@ void jb_keep_inputs_for(jb_inputs *inputs, const jb_case *c);
 bool jb_make_tables(jb_inputs *inputs, const jb_case *c, jb_error *error);
 bool jb_make_query(jb_inputs *inputs, const jb_case *c, jb_error *error);
 bool jb_make_expected(jb_inputs *inputs, jb_error *error);
-
-static inline double jb_pair_count(const jb_query *query) {
-    return (double)query->tables[JB_LEFT]->rows * (double)query->tables[JB_RIGHT]->rows;
-}

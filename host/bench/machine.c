@@ -21,9 +21,9 @@ struct jb_open_device {
 // Left for what no arena holds: the program, stacks, results and an OpenCL compiler.
 enum { RESERVED_BYTES = 384 << 20, RESERVED_SHARE = 32 };
 
-static void limit_memory(const jb_machine *machine) {
+static void limit_memory(jb_machine *machine) {
     const size_t available = jb_available_memory("") / jb_cluster.ranks_here;
-    const size_t usable =
+    const size_t usable = machine->usable_memory =
         available - jb_min(RESERVED_BYTES, available / 4) - available / RESERVED_SHARE;
     jb_limit_memory(machine->memory_limit ? jb_min(machine->memory_limit, usable) : usable);
 }

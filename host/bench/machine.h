@@ -7,7 +7,8 @@
 
 // Starts zeroed.
 typedef struct {
-    size_t memory_limit; // set this before opening to use less than is available
+    size_t memory_limit;  // set this before opening to use less than is available
+    size_t usable_memory; // what was available then
     jb_topology topology;
     jb_pool *all_cores; // for generating, validating and measuring
     jb_pool *case_pool; // for a case that asks for other threads

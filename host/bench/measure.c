@@ -10,7 +10,7 @@
 
 // By default a case is first repeated for about this long, within these counts.
 static const double REPEAT_SECONDS = 0.1;
-enum { FEWEST_REPETITIONS = 5, MOST_FIRST_REPETITIONS = 51, MOST_REPETITIONS = 101 };
+enum { FEWEST_REPETITIONS = 5, MOST_FIRST_REPETITIONS = 51 };
 
 typedef struct {
     jb_measurement *measurement;
@@ -90,12 +90,14 @@ static size_t more_repetitions(const trial *t, double spent_seconds) {
     if (t->repeating->repetitions || !jb_is_unstable(t->measurement))
         return 0;
     const double affordable = (t->repeating->budget_seconds / spent_seconds - 1) * (double)done;
-    return (size_t)fmin(fmax(affordable, 0), (double)jb_min(done / 2, MOST_REPETITIONS - done));
+    return (size_t)fmin(fmax(affordable, 0),
+                        (double)jb_min(done / 2, JB_MOST_SETTLING_REPETITIONS - done));
 }
 
 static bool run_batches(trial *t) {
     jb_measurement *const m = t->measurement;
-    const size_t most = t->repeating->repetitions ? t->repeating->repetitions : MOST_REPETITIONS;
+    const size_t most =
+        t->repeating->repetitions ? t->repeating->repetitions : JB_MOST_SETTLING_REPETITIONS;
     JB_TRY(m->profiles = jb_allocate(&m->arena, most * sizeof *m->profiles, t->error));
     // A device's work is not the processor's, and nor is another rank's.
     if (t->repeating->counters && !t->execution->backend.device && jb_cluster.ranks == 1)

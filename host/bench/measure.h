@@ -9,8 +9,18 @@
 
 typedef enum { JB_MEASURED, JB_SKIPPED, JB_WRONG } jb_verdict;
 
-// A case whose spread stays above this is unstable.
+// The default of --max-pairs: some seconds of a nested loop on a few cores.
+#define JB_DEFAULT_MOST_PAIRS 0x1p36
+// Validating an output row takes about as long as a nested loop's comparing this many pairs.
+enum { JB_PAIRS_PER_OUTPUT_ROW = 16 };
+
+static inline double jb_pair_count(const jb_query *query) {
+    return (double)query->tables[JB_LEFT]->rows * (double)query->tables[JB_RIGHT]->rows;
+}
+
+// A case whose spread stays above this, after at most so many repetitions, is unstable.
 #define JB_STABLE_SPREAD 0.05
+enum { JB_MOST_SETTLING_REPETITIONS = 101 };
 
 typedef struct {
     size_t repetitions;    // 0: until the case is stable, or has had its time

@@ -15,7 +15,7 @@ typedef struct {
 } differences;
 
 static const char *text_or(const json_t *object, const char *key, const char *absent) {
-    const char *const text = json_string_value(json_object_get(object, key));
+    const char *const text = jb_text_in(object, key);
     return text ? text : absent;
 }
 
@@ -58,8 +58,8 @@ static void compare_hardware(differences *d) {
     compare_field(d, "NUMA nodes", topologies, "numa_nodes");
     compare_field(d, "L2 bytes", topologies, "l2_bytes");
     compare_field(d, "L3 bytes", topologies, "l3_bytes");
-    const double before = json_number_value(json_object_get(topologies[JB_OLD], "memory_bytes"));
-    const double after = json_number_value(json_object_get(topologies[JB_NEW], "memory_bytes"));
+    const double before = jb_number_in(topologies[JB_OLD], "memory_bytes");
+    const double after = jb_number_in(topologies[JB_NEW], "memory_bytes");
     if (fabs(after - before) > MEMORY_TOLERANCE * before)
         compare_field(d, "memory bytes", topologies, "memory_bytes");
     compare_devices(d, "device", "name");

@@ -4,13 +4,11 @@
 
 #include "bench/statistics.h"
 #include "runtime/basics.h"
-#include "runtime/memory.h"
 
 typedef struct {
     jb_records *table;
     const json_t *context;
     json_t *record; // the latest
-    double *times;  // room for any case's
     bool failed;
 } maker;
 
@@ -53,64 +51,37 @@ static void end_record(maker *m, const json_t *row) {
     put(m, "commit", json_object_get(m->context, "commit"), false);
 }
 
-static double time_at(const json_t *rows, size_t index) {
-    return json_number_value(json_object_get(json_array_get(rows, index), "real_time"));
-}
-
 // Figures other than the median and the spread are those of the middle repetition.
-static void put_figures(maker *m, const json_t *rows, size_t first, size_t count) {
+static void put_figures(maker *m, const jb_saved_case *c) {
     static const char *const fields[] = {
         "unstable",         "rows",        "cold_time",           "floor_time",
         "items_per_second", "input_bytes", "output_bytes",        "working_bytes",
         "peak_bytes",       "pruned_rows", "false_positive_rate", "sent_bytes",
         "imbalance"};
-    for (size_t i = 0; i < count; i++)
-        m->times[i] = time_at(rows, first + i);
-    jb_sort_numbers(m->times, count);
-    while (time_at(rows, first) != m->times[count / 2])
-        first++;
-    const json_t *const middle = json_array_get(rows, first);
-    put_members(m, middle, "chosen", false);
-    put_new(m, "repetitions", json_integer((json_int_t)count));
-    put_new(m, "median_ms", json_real(jb_quantile(m->times, count, 0.5)));
-    put_new(m, "spread", json_real(jb_spread(m->times, count)));
+    put_members(m, c->typical, "chosen", false);
+    put_new(m, "repetitions", json_integer((json_int_t)c->repetitions));
+    put_new(m, "median_ms", json_real(1e3 * jb_quantile(c->seconds, c->repetitions, 0.5)));
+    put_new(m, "spread", json_real(jb_spread(c->seconds, c->repetitions)));
     for (size_t i = 0; i < JB_COUNT(fields); i++)
-        put(m, fields[i], json_object_get(middle, fields[i]), false);
-    put_members(m, middle, "phases", false);
-    put_members(m, middle, "counters", false);
+        put(m, fields[i], json_object_get(c->typical, fields[i]), false);
+    put_members(m, c->typical, "phases", false);
+    put_members(m, c->typical, "counters", false);
 }
 
-// An aggregate has a name of its own, so a case's repetitions are the rows that share theirs.
-static void add_benchmarks(maker *m, const json_t *rows) {
-    for (size_t first = 0, end; first < json_array_size(rows); first = end) {
-        const json_t *const row = json_array_get(rows, first);
-        for (end = first + 1; json_equal(json_object_get(json_array_get(rows, end), "name"),
-                                         json_object_get(row, "name"));)
-            end++;
-        if (json_object_get(row, "aggregate_name"))
-            continue;
-        const bool validated = json_is_true(json_object_get(row, "validated"));
-        start_record(m, row, validated ? "validated" : "wrong");
-        if (validated)
-            put_figures(m, rows, first, end - first);
-        end_record(m, row);
-    }
-}
-
-bool jb_make_records(jb_records *table, const json_t *results, jb_error *error) {
-    const json_t *const rows = json_object_get(results, "benchmarks"), *const skipped =
-                                                                           json_object_get(
-                                                                               results, "skipped");
+bool jb_make_records(jb_records *table, const jb_saved_run *run, jb_error *error) {
     *table = (jb_records){json_object(), json_array()};
-    jb_arena arena = {0};
-    maker m = {.table = table, .context = json_object_get(results, "context")};
-    JB_TRY(m.times = jb_allocate(&arena, json_array_size(rows) * sizeof *m.times, error));
-    add_benchmarks(&m, rows);
+    maker m = {.table = table, .context = json_object_get(run->root, "context")};
+    for (const jb_saved_case *c = run->cases; c < run->cases + run->count; c++) {
+        start_record(&m, c->typical, c->wrong ? "wrong" : "validated");
+        if (!c->wrong)
+            put_figures(&m, c);
+        end_record(&m, c->typical);
+    }
+    const json_t *const skipped = json_object_get(run->root, "skipped");
     for (size_t i = 0; i < json_array_size(skipped); i++) {
         start_record(&m, json_array_get(skipped, i), "skipped");
         end_record(&m, json_array_get(skipped, i));
     }
-    jb_arena_release(&arena);
     return !m.failed || JB_FAIL(error, "out of memory");
 }
 

@@ -1,9 +1,7 @@
 // Results as a flat table, with one record for each case.
 #pragma once
 
-#include <jansson.h>
-
-#include "runtime/error.h"
+#include "bench/saved.h"
 
 // Starts zeroed.
 typedef struct {
@@ -12,5 +10,5 @@ typedef struct {
 } jb_records;
 
 // Release them whether or not this succeeds.
-bool jb_make_records(jb_records *records, const json_t *results, jb_error *error);
+bool jb_make_records(jb_records *records, const jb_saved_run *run, jb_error *error);
 void jb_records_release(jb_records *records);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bench/cluster.h"
+#include "bench/fields.h"
 #include "bench/plans.h"
 
 enum { DIGITS = 9 };
@@ -72,12 +73,11 @@ static json_t *name_case(const jb_case *c, const json_t *axes, bool given) {
         return json_sprintf("%s/ranks:%zu", rest.text + 1, jb_cluster.ranks);
     if (!given)
         return json_string(rest.text + 1);
-    const char *const on = json_string_value(json_object_get(axes, "on"));
-    const char *const where = json_string_value(json_object_get(axes, "where"));
-    return json_sprintf("left:%s/right:%s%s%s%s%s%s",
-                        json_string_value(json_object_get(axes, "left")),
-                        json_string_value(json_object_get(axes, "right")), on ? "/on:" : "",
-                        on ? on : "", where ? "/where:" : "", where ? where : "", rest.text);
+    const char *const on = jb_text_in(axes, "on");
+    const char *const where = jb_text_in(axes, "where");
+    return json_sprintf("left:%s/right:%s%s%s%s%s%s", jb_text_in(axes, "left"),
+                        jb_text_in(axes, "right"), on ? "/on:" : "", on ? on : "",
+                        where ? "/where:" : "", where ? where : "", rest.text);
 }
 
 json_t *jb_case_name(const jb_case *c, const jb_given_tables *given) {
@@ -162,7 +162,7 @@ static bool add_rows(json_t *rows, const jb_measurement *m, const jb_group *grou
     const json_t *const last = json_array_get(rows, json_array_size(rows) - 1);
     const json_int_t family =
         last ? json_integer_value(json_object_get(last, "family_index")) + 1 : 0;
-    const char *const name = json_string_value(json_object_get(identity, "name"));
+    const char *const name = jb_text_in(identity, "name");
     json_t *const own =
         m->verdict == JB_WRONG
             ? json_pack("[{ss sb ss sb si si si ss}]", "run_type", "iteration", "error_occurred",
@@ -172,8 +172,8 @@ static bool add_rows(json_t *rows, const jb_measurement *m, const jb_group *grou
     int failures = !own;
     for (size_t i = 0; i < json_array_size(own); i++) {
         json_t *const row = json_array_get(own, i);
-        const char *const aggregate = json_string_value(json_object_get(row, "aggregate_name"));
-        const double seconds = json_number_value(json_object_get(row, "real_time")) / 1e3;
+        const char *const aggregate = jb_text_in(row, "aggregate_name");
+        const double seconds = jb_number_in(row, "real_time") / 1e3;
         failures |= json_object_update(row, identity);
         failures |= json_object_update_new(
             row, json_pack("{ss sI}", "run_name", name, "family_index", family));
@@ -211,7 +211,7 @@ bool jb_results_add(json_t *results, const jb_measurement *m, const jb_group *gr
 
 const char *jb_first_skip_reason(const json_t *results) {
     const json_t *const first = json_array_get(json_object_get(results, "skipped"), 0);
-    return first ? json_string_value(json_object_get(first, "reason")) : "";
+    return first ? jb_text_in(first, "reason") : "";
 }
 
 // One line for each row keeps a file a third of the size, and easy to search.

@@ -13,27 +13,9 @@ bool jb_same_group(const jb_case *a, const jb_case *b) {
            strcmp(a->label ? a->label : "", b->label ? b->label : "") == 0;
 }
 
-// Moves the cases that agree on the axes before `end` up to the first of them.
-static void gather(jb_case *cases, size_t count, jb_axis end, jb_case *spare) {
-    for (size_t first = 0, next; first < count; first = next) {
-        size_t strangers = 0, last = count - 1;
-        while (!jb_cases_share(&cases[first], &cases[last], end))
-            last--;
-        for (size_t i = next = first + 1; i <= last; i++)
-            *(jb_cases_share(&cases[first], &cases[i], end) ? &cases[next++]
-                                                            : &spare[strangers++]) = cases[i];
-        memcpy(cases + next, spare, strangers * sizeof *spare);
-    }
-}
-
 bool jb_order_cases(jb_cases *cases, jb_error *error) {
-    jb_arena arena = {0};
-    jb_case *const spare = jb_allocate(&arena, cases->count * sizeof *spare, error);
-    JB_TRY(spare);
-    gather(cases->cases, cases->count, JB_TABLE_AXES, spare);
-    gather(cases->cases, cases->count, JB_QUERY_AXES, spare);
-    jb_arena_release(&arena);
-    return true;
+    return jb_gather_cases(cases, JB_TABLE_AXES, error) &&
+           jb_gather_cases(cases, JB_QUERY_AXES, error);
 }
 
 // Cases that stay together. Whole microseconds add up alike on any machine.

@@ -10,12 +10,17 @@ typedef struct {
     const char *name;
     jb_cases *cases;
     bool *any_spark;
+    jb_arena *scratch; // lasts as long as the grid that is being read
     jb_error *error;
 } suite;
 
+static const char *origin_of(const suite *s, const char *key) {
+    return jb_format(s->scratch, s->error, "%s: \"%s\"", s->name, key);
+}
+
 static const char *scalar_text(const suite *s, const json_t *value, const char *origin) {
     if (json_is_number(value))
-        return jb_format(&s->cases->arena, s->error, "%.16g", json_number_value(value));
+        return jb_format(s->scratch, s->error, "%.16g", json_number_value(value));
     if (!json_is_string(value))
         jb_set_error(s->error, "%s must be a string, a number or a list of them", origin);
     return json_string_value(value);
@@ -34,20 +39,20 @@ static bool read_axis(const suite *s, jb_grid *grid, const char *key, const json
     if (axis == JB_AXES)
         return JB_FAIL(s->error, "%s: \"%s\" is not an axis; `joinbench run --help` lists them",
                        s->name, key);
-    const char *const origin = jb_format(&s->cases->arena, s->error, "%s: \"%s\"", s->name, key);
+    const char *const origin = origin_of(s, key);
     JB_TRY(origin);
     grid->axes[axis] = (jb_values){0};
     for (size_t i = 0; i < jb_max(json_array_size(value), 1); i++) {
         const char *const text = item_text(s, value, i, origin);
         JB_TRY(text &&
-               jb_parse_values(&grid->axes[axis], axis, text, origin, &s->cases->arena, s->error));
+               jb_parse_values(&grid->axes[axis], axis, text, origin, s->scratch, s->error));
     }
     return true;
 }
 
 // "hint" and "conf" take what their flags do, or a list of that; "conf" also takes an object.
 static bool read_settings(const suite *s, jb_grid *grid, const char *key, json_t *value) {
-    const char *const origin = jb_format(&s->cases->arena, s->error, "%s: \"%s\"", s->name, key);
+    const char *const origin = origin_of(s, key);
     JB_TRY(origin);
     const bool hint = strcmp(key, "hint") == 0, keyed = !hint && json_is_object(value);
     jb_spark_settings own = {0};
@@ -56,7 +61,7 @@ static bool read_settings(const suite *s, jb_grid *grid, const char *key, json_t
     json_object_foreach (keyed ? value : NULL, name, item) {
         const char *text = json_is_boolean(item) ? (json_is_true(item) ? "true" : "false")
                                                  : scalar_text(s, item, origin);
-        JB_TRY(text && (text = jb_format(&s->cases->arena, s->error, "%s=%s", name, text)));
+        JB_TRY(text && (text = jb_format(s->scratch, s->error, "%s=%s", name, text)));
         JB_TRY(jb_parse_conf(&own, text, origin, s->error));
     }
     for (size_t i = 0; !keyed && i < jb_max(json_array_size(value), 1); i++) {
@@ -100,6 +105,14 @@ static bool add_grid(const suite *s, jb_grid grid, const jb_grid *flags) {
     return jb_add_cases(s->cases, &grid, s->error);
 }
 
+static bool add_listed(suite s, jb_grid grid, json_t *object, const jb_grid *flags) {
+    jb_arena own = {0};
+    s.scratch = &own;
+    const bool added = read_grid(&s, &grid, object) && add_grid(&s, grid, flags);
+    jb_arena_release(&own);
+    return added;
+}
+
 // Takes the keys that belong to the whole suite out of it, which leaves the axes that all share.
 static bool read_suite(const suite *s, json_t *root, json_t *list, const jb_grid *flags,
                        double *repetitions) {
@@ -110,18 +123,17 @@ static bool read_suite(const suite *s, json_t *root, json_t *list, const jb_grid
         return JB_FAIL(s->error, "%s is not in suite format %d; it may be from a newer joinbench",
                        s->name, SUITE_FORMAT);
     const json_t *const count = json_object_get(root, "repetitions");
-    const char *const text = count ? scalar_text(s, count, "\"repetitions\"") : NULL;
-    JB_TRY(!count || (text && jb_parse_count(text, 1, JB_MAX_REPETITIONS, "\"repetitions\"",
-                                             repetitions, s->error)));
+    const char *const origin = origin_of(s, "repetitions");
+    const char *const text = count && origin ? scalar_text(s, count, origin) : NULL;
+    JB_TRY(!count ||
+           (text && jb_parse_count(text, 1, JB_MAX_REPETITIONS, origin, repetitions, s->error)));
     json_object_del(root, "format");
     json_object_del(root, "repetitions");
     json_object_del(root, "cases");
     jb_grid shared = {0};
     JB_TRY(read_grid(s, &shared, root));
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        jb_grid grid = shared;
-        JB_TRY(read_grid(s, &grid, json_array_get(list, i)) && add_grid(s, grid, flags));
-    }
+    for (size_t i = 0; i < json_array_size(list); i++)
+        JB_TRY(add_listed(*s, shared, json_array_get(list, i), flags));
     return list || add_grid(s, shared, flags);
 }
 
@@ -138,14 +150,14 @@ static const char *suite_text(const suite *s) {
         return NULL;
     }
     size_t size;
-    const char *const text = jb_read_file(&s->cases->arena, s->name, &size, s->error);
+    const char *const text = jb_read_file(s->scratch, s->name, &size, s->error);
     return text ? jb_skip_byte_order_mark(text) : NULL;
 }
 
 bool jb_add_suite(jb_cases *cases, const char *name, const jb_grid *flags, double *repetitions,
                   jb_error *error) {
     bool any_spark = false;
-    const suite s = {name, cases, &any_spark, error};
+    const suite s = {name, cases, &any_spark, &cases->arena, error};
     const char *const text = suite_text(&s);
     JB_TRY(text);
     json_error_t problem;

@@ -1,10 +1,9 @@
 #include "bench/summary.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "bench/display.h"
+#include "bench/words.h"
 
 enum { OLD, NEW, CHANGE, INTERVAL, MEMORY, PAIRS, COLUMNS };
 
@@ -18,33 +17,12 @@ typedef struct {
     char cells[COLUMNS][80];
 } row;
 
-typedef enum { PLAIN, MARKDOWN, XML } markup;
-
-// Text from a file, a path or a program stays text. Only JSON's is sure to be UTF-8.
-static void put_text(FILE *stream, const char *text, markup in) {
-    json_t *const valid = json_string(text);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        const bool noncharacter = c[0] == 0xef && c[1] == 0xbf && c[2] >= 0xbe; // XML forbids two
-        if (iscntrl(*c)) {
-            putc(' ', stream);
-        } else if (noncharacter || (!valid && !isascii(*c))) {
-            putc('?', stream);
-            c += noncharacter ? 2 : 0;
-        } else if (in == XML && strchr("<>&\"", *c)) {
-            fprintf(stream, "&#%d;", *c);
-        } else {
-            fprintf(stream, in == MARKDOWN && strchr("\\`*_[]<>|&~$@#", *c) ? "\\%c" : "%c", *c);
-        }
-    }
-    json_decref(valid);
-}
-
 static void put_between(FILE *stream, const char *before, const char *text, const char *after,
-                        markup in) {
+                        jb_printer *print) {
     if (!text)
         return;
     fputs(before, stream);
-    put_text(stream, text, in);
+    print(stream, text);
     fputs(after, stream);
 }
 
@@ -89,14 +67,16 @@ static size_t column_count(const jb_changes *changes) {
     return changes->gated ? COLUMNS : PAIRS;
 }
 
-static void put_sides(FILE *stream, const jb_changes *changes, markup in) {
+static void put_sides(FILE *stream, const jb_changes *changes, jb_printer *print) {
     static const char *const starts[][2] = {{"old: ", "new: "}, {"- old: ", "- new: "}};
     for (jb_age age = JB_OLD; age <= JB_NEW; age++) {
-        put_between(stream, starts[in == MARKDOWN][age], changes->builds[age], "", in);
-        put_between(stream, " (", changes->sources[age], ")\n", in);
+        put_between(stream, starts[print == jb_print_markdown][age], changes->builds[age], "",
+                    print);
+        put_between(stream, " (", changes->sources[age], ")\n", print);
     }
     for (size_t i = 0; i < changes->notice_count; i++)
-        put_between(stream, in == MARKDOWN ? "\n> " : "\n", changes->notices[i], "\n", in);
+        put_between(stream, print == jb_print_markdown ? "\n> " : "\n", changes->notices[i], "\n",
+                    print);
 }
 
 static void put_totals(FILE *stream, const jb_changes *changes) {
@@ -126,7 +106,7 @@ static void put_totals(FILE *stream, const jb_changes *changes) {
 
 // The verdict and the figures come first, since a title can be of any length.
 void jb_write_summary(FILE *stream, const jb_changes *changes) {
-    put_sides(stream, changes, PLAIN);
+    put_sides(stream, changes, jb_print_plainly);
     fprintf(stream, "\n%-12s", "verdict");
     for (size_t i = 0; i < column_count(changes); i++)
         fprintf(stream, " %*s", columns[i].width, columns[i].heading);
@@ -136,30 +116,30 @@ void jb_write_summary(FILE *stream, const jb_changes *changes) {
         fprintf(stream, "%-12s", verdict(changes, c->outcome));
         for (size_t i = 0; i < column_count(changes); i++)
             fprintf(stream, " %*s", columns[i].width, r.cells[i]);
-        put_between(stream, "  ", c->title, "", PLAIN);
-        put_between(stream, " (", c->note, ")", PLAIN);
+        put_between(stream, "  ", c->title, "", jb_print_plainly);
+        put_between(stream, " (", c->note, ")", jb_print_plainly);
         putc('\n', stream);
     }
     put_totals(stream, changes);
     for (const jb_change *c = changes->cases; c < changes->cases + changes->count; c++)
         if (jb_change_fails(changes, c))
-            put_between(stream, "FAILED: ", c->name, "\n", PLAIN);
+            put_between(stream, "FAILED: ", c->name, "\n", jb_print_plainly);
 }
 
 static void put_markdown_row(FILE *stream, const jb_changes *changes, const jb_change *c) {
     const row r = row_of(changes, c);
-    put_between(stream, "| ", c->title, " |", MARKDOWN);
+    put_between(stream, "| ", c->title, " |", jb_print_markdown);
     fprintf(stream, jb_change_fails(changes, c) ? " **%s** |" : " %s |",
             verdict(changes, c->outcome));
     for (size_t i = 0; i < column_count(changes); i++)
         fprintf(stream, " %s |", r.cells[i]);
-    put_between(stream, " ", c->note ? c->note : "", " |\n", MARKDOWN);
+    put_between(stream, " ", c->note ? c->note : "", " |\n", jb_print_markdown);
 }
 
 void jb_write_markdown_summary(FILE *stream, const jb_changes *changes) {
     fprintf(stream, "## joinbench %s: %s\n\n", changes->gated ? "gate" : "compare",
             jb_count_failures(changes) ? "failed" : "passed");
-    put_sides(stream, changes, MARKDOWN);
+    put_sides(stream, changes, jb_print_markdown);
     put_totals(stream, changes);
     fputs("\n| case | verdict |", stream);
     for (size_t i = 0; i < column_count(changes); i++)
@@ -186,7 +166,7 @@ static void put_finding(FILE *stream, const jb_changes *changes, const jb_change
     for (size_t i = 0; i < column_count(changes); i++)
         if (strcmp(r.cells[i], "-") != 0)
             fprintf(stream, ", %s %s", columns[i].heading, r.cells[i]);
-    put_between(stream, ": ", c->note, "", XML);
+    put_between(stream, ": ", c->note, "", jb_print_xml);
 }
 
 // A test's name is the case's, which stays the same when other cases come and go.
@@ -201,13 +181,13 @@ void jb_write_junit(FILE *stream, const jb_changes *changes) {
             suite, changes->count, jb_count_failures(changes), skipped);
     for (const jb_change *c = changes->cases; c < changes->cases + changes->count; c++) {
         fprintf(stream, "  <testcase classname=\"%s\"", suite);
-        put_between(stream, " name=\"", c->name, "\">\n", XML);
+        put_between(stream, " name=\"", c->name, "\">\n", jb_print_xml);
         if (jb_change_fails(changes, c) || is_skipped(changes, c)) {
             fprintf(stream, "    <%s message=\"", is_skipped(changes, c) ? "skipped" : "failure");
             put_finding(stream, changes, c);
             fputs("\"/>\n", stream);
         }
-        put_between(stream, "    <system-out>", c->title, ": ", XML);
+        put_between(stream, "    <system-out>", c->title, ": ", jb_print_xml);
         put_finding(stream, changes, c);
         fputs("</system-out>\n  </testcase>\n", stream);
     }

@@ -48,6 +48,7 @@ static void measure(runner *r, jb_measurement *m, jb_execution *execution) {
         fprintf(stderr, "mpirun -n %zu ", jb_cluster.ranks);
     jb_print_flags(stderr, jb_cluster.description ? "joinbench-mpi run " : "joinbench run ", m->of,
                    sweep->given);
+    putc('\n', stderr);
 }
 
 // Goes only as far as the first step that fails or gives a reason to skip the case.

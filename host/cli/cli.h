@@ -62,6 +62,7 @@ typedef enum {
 typedef struct {
     const char *options[JB_OPTIONS]; // NULL when not given
     const char **text_columns;       // every --text; ends with NULL
+    const char **plugins;            // every --plugin; the same
     jb_grid grid;
     size_t operand_count;
     const char **operands;

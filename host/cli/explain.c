@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bench/contest.h"
+#include "bench/fields.h"
 #include "bench/plans.h"
 #include "bench/suite.h"
 #include "cli/cli.h"
@@ -140,26 +141,23 @@ static json_t *describe_contest(const jb_contest *contest) {
                      "hint", hinted ? jb_spell_hints(hinted->hints).text : NULL, "note", CAVEAT);
 }
 
-static const char *text_in(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
 static jb_passage spell_method(const char *chooser, const json_t *method) {
     jb_passage p = {""};
-    jb_say(&p, "%s%s%s", chooser, *chooser ? ": " : "", text_in(method, "strategy"));
-    if (text_in(method, "build"))
-        jb_say(&p, ", build %s", text_in(method, "build"));
-    if (strcmp(text_in(method, "filter"), "none") != 0)
-        jb_say(&p, ", filter %s", text_in(method, "filter"));
+    jb_say(&p, "%s%s%s", chooser, *chooser ? ": " : "", jb_text_in(method, "strategy"));
+    if (jb_text_in(method, "build"))
+        jb_say(&p, ", build %s", jb_text_in(method, "build"));
+    if (strcmp(jb_text_in(method, "filter"), "none") != 0)
+        jb_say(&p, ", filter %s", jb_text_in(method, "filter"));
     return p;
 }
 
 static void show_entrant(const char *chooser, const json_t *row) {
-    const double time = json_number_value(json_object_get(row, "time"));
+    const double time = jb_number_in(row, "time");
     printf("  %-50s", spell_method(chooser, row).text);
     if (time > 0)
-        printf(" %10.3f ms %9.2fx%s%s\n", time, json_number_value(json_object_get(row, "ratio")),
-               text_in(row, "hint") ? "  " : "", text_in(row, "hint") ? text_in(row, "hint") : "");
+        printf(" %10.3f ms %9.2fx%s%s\n", time, jb_number_in(row, "ratio"),
+               jb_text_in(row, "hint") ? "  " : "",
+               jb_text_in(row, "hint") ? jb_text_in(row, "hint") : "");
     else
         puts("  skipped: too many pairs; see --max-pairs");
 }
@@ -173,10 +171,10 @@ static void show_contest(const json_t *measured, const jb_contest *contest) {
     show_entrant("spark", json_object_get(measured, "spark"));
     show_entrant("auto", json_object_get(measured, "auto"));
     printf("\nThe fastest was %s.\n", spell_method("", json_object_get(measured, "fastest")).text);
-    if (text_in(measured, "hint"))
+    if (jb_text_in(measured, "hint"))
         printf("Of those that a hint can ask of Spark, it was %s: /*+ %s */\n",
                jb_strategies[jb_fastest(contest, true)->chosen.strategy].name,
-               text_in(measured, "hint"));
+               jb_text_in(measured, "hint"));
     puts(CAVEAT);
 }
 
@@ -195,7 +193,7 @@ static bool show(const explanation *x, jb_error *error) {
     } else {
         for (const char *const *name = (const char *[]){"spark", "auto", NULL}; *name; name++) {
             fputs(spell_method(*name, json_object_get(all, *name)).text, stdout);
-            jb_show_wrapped(text_in(json_object_get(all, *name), "why"), WHY_INDENT);
+            jb_show_wrapped(jb_text_in(json_object_get(all, *name), "why"), WHY_INDENT);
             putchar('\n');
         }
         if (x->contest.count)

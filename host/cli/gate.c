@@ -9,7 +9,7 @@
 
 enum { DEFAULT_TIMEOUT = 600, MOST_SECONDS = 1000000 };
 
-// The options of `run` that a gate hands on.
+// The options of `run` that a gate hands on, besides every --plugin.
 #define PASSED_OPTIONS                                                                             \
     (JB_ONLY(JB_OPTION_MAX_PAIRS) | JB_ONLY(JB_OPTION_MEMORY_LIMIT) | JB_DEVICE_OPTIONS)
 
@@ -50,12 +50,14 @@ static const char *const *cases_of(jb_invocation *in, jb_error *error) {
 
 static const char *const *options_of(jb_invocation *in, jb_error *error) {
     const char **const options =
-        jb_allocate_zeroed(&in->arena, (JB_OPTIONS + 1) * sizeof(char *), error);
+        jb_allocate_zeroed(&in->arena, (JB_OPTIONS + JB_MOST_PLUGINS + 1) * sizeof(char *), error);
     const char **next = options;
     for (jb_option option = 0; options && option < JB_OPTIONS; option++)
         if (in->options[option] && PASSED_OPTIONS & JB_ONLY(option))
             *next++ = jb_format(&in->arena, error, "--%s=%s", jb_option_flag(option),
                                 in->options[option]);
+    for (const char **plugin = in->plugins; options && *plugin; plugin++)
+        *next++ = jb_format(&in->arena, error, "--plugin=%s", *plugin);
     return options;
 }
 
@@ -95,7 +97,7 @@ const jb_command jb_gate_command = {
     .summary = "Fail if this joinbench is slower, larger or wrong where an older one was not.",
     .most_operands = 1,
     .options = JB_RANGE(JB_OPTION_BASELINE, JB_OPTION_TIMEOUT) | JB_VERDICT_OPTIONS |
-               PASSED_OPTIONS | JB_SPARK_OPTIONS,
+               PASSED_OPTIONS | JB_ONLY(JB_OPTION_PLUGIN) | JB_SPARK_OPTIONS,
     .axes = JB_RANGE(0, JB_AXES - 1),
     .run = gate,
 };

@@ -1,23 +1,8 @@
-#include "bench/display.h"
+#include "bench/fields.h"
 #include "cli/cli.h"
 
-static const char *text_of(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
-static double number_of(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
 static jb_spelling size_of(const json_t *object, const char *key) {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    double size = number_of(object, key);
-    size_t unit = 0;
-    for (; size >= 1024 && unit + 1 < JB_COUNT(units); unit++)
-        size /= 1024;
-    jb_spelling s;
-    snprintf(s.text, sizeof s.text, "%.4g %s", size, units[unit]);
-    return s;
+    return jb_spell_capacity(jb_number_in(object, key));
 }
 
 static void show_list(const char *heading, const json_t *list, const char *if_empty) {
@@ -36,35 +21,35 @@ static bool info(jb_invocation *in, jb_error *error) {
     json_t *const m = jb_describe_machine(&in->machine, error);
     JB_TRY(m);
     const json_t *const t = json_object_get(m, "topology");
-    printf("joinbench     %s (%s), %s\n", text_of(m, "version"), text_of(m, "commit"),
-           text_of(m, "compiler"));
-    printf("cpu           %s\n", text_of(t, "model"));
+    printf("joinbench     %s (%s), %s\n", jb_text_in(m, "version"), jb_text_in(m, "commit"),
+           jb_text_in(m, "compiler"));
+    printf("cpu           %s\n", jb_text_in(t, "model"));
     printf(
         "topology      packages %.0f, NUMA nodes %.0f, usable cores %.0f, hardware threads %.0f\n",
-        number_of(t, "packages"), number_of(t, "numa_nodes"), number_of(t, "cores"),
-        number_of(t, "hardware_threads"));
+        jb_number_in(t, "packages"), jb_number_in(t, "numa_nodes"), jb_number_in(t, "cores"),
+        jb_number_in(t, "hardware_threads"));
     printf("caches        L1 %s, L2 %s, L3 %s\n", size_of(t, "l1_bytes").text,
            size_of(t, "l2_bytes").text, size_of(t, "l3_bytes").text);
     show_list("pinned to", json_object_get(m, "pinning"), "nothing: this system refuses");
     show_list("isas", json_object_get(m, "isas"), "");
     printf("memory        %s, huge pages %s, jemalloc %.5s\n", size_of(t, "memory_bytes").text,
-           text_of(m, "huge_pages"), text_of(m, "jemalloc"));
+           jb_text_in(m, "huge_pages"), jb_text_in(m, "jemalloc"));
     const json_t *const devices = json_object_get(m, "devices");
     if (!json_array_size(devices))
         printf("opencl        %s\n", jb_backend_obstacle(&in->machine, JB_BACKEND_OPENCL));
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *const d = json_array_get(devices, i);
-        printf("%-14s%s: %.0f compute units, %s; %s %s\n", text_of(d, "backend"),
-               text_of(d, "name"), number_of(d, "compute_units"), size_of(d, "memory_bytes").text,
-               text_of(d, "platform"), text_of(d, "driver"));
+        printf("%-14s%s: %.0f compute units, %s; %s %s\n", jb_text_in(d, "backend"),
+               jb_text_in(d, "name"), jb_number_in(d, "compute_units"),
+               size_of(d, "memory_bytes").text, jb_text_in(d, "platform"), jb_text_in(d, "driver"));
     }
     const json_t *const ceilings = json_object_get(m, "ceilings");
     printf("copy          %sB/s, read plus written\n",
-           jb_spell_quantity(number_of(ceilings, "copy_bytes_per_second")).text);
+           jb_spell_quantity(jb_number_in(ceilings, "copy_bytes_per_second")).text);
     const json_t *const reads = json_object_get(ceilings, "random_reads");
     for (size_t i = 0; i < json_array_size(reads); i++)
         printf("%-14s%s/s in %s\n", i ? "" : "random reads",
-               jb_spell_quantity(number_of(json_array_get(reads, i), "reads_per_second")).text,
+               jb_spell_quantity(jb_number_in(json_array_get(reads, i), "reads_per_second")).text,
                size_of(json_array_get(reads, i), "array_bytes").text);
     json_decref(m);
     return true;

@@ -3,7 +3,7 @@
 
 #include "bench/build.h"
 #include "bench/cluster.h"
-#include "bench/display.h"
+#include "bench/words.h"
 #include "cli/manual.h"
 #include "runtime/signals.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bench/display.h"
+#include "bench/words.h"
 #include "table/number.h"
 
 enum {

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,19 +70,26 @@ const char *jb_option_flag(jb_option option) {
     return options[option].flag;
 }
 
+// A control character is spelled in octal, so that a tab or a line break does not split the line.
+static const char *quote(const char *text, jb_arena *arena, jb_error *error) {
+    char *const quoted = jb_allocate(arena, strlen(text) * strlen("'$'\\000''") + 1, error);
+    if (!quoted)
+        return NULL;
+    char *end = quoted;
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        end += sprintf(end, *c == '\'' ? "'\\%c'" : iscntrl(*c) ? "'$'\\%03o''" : "%c", *c);
+    *end = '\0';
+    return quoted;
+}
+
 const char *jb_add_flag(const char *line, jb_option option, const char *value, jb_arena *arena,
                         jb_error *error) {
-    if (!line || option == JB_OPTION_NO_HEADER)
-        return line ? jb_format(arena, error, "%s --%s", line, jb_option_flag(option)) : NULL;
-    line = jb_format(arena, error, "%s --%s '", line, jb_option_flag(option));
-    for (size_t length; line; value += length + 1) {
-        length = strcspn(value, "'");
-        line = jb_format(arena, error, "%s%.*s%s", line, (int)length, value,
-                         value[length] ? "'\\''" : "'");
-        if (!value[length])
-            break;
-    }
-    return line;
+    const char *const quoted = line ? quote(value, arena, error) : NULL;
+    if (!quoted)
+        return NULL;
+    return options[option].argument
+               ? jb_format(arena, error, "%s --%s '%s'", line, options[option].flag, quoted)
+               : jb_format(arena, error, "%s --%s", line, options[option].flag);
 }
 
 static struct poptOption axis_entry(jb_axis axis, jb_arena *arena, jb_error *error) {
@@ -137,12 +145,12 @@ static bool take_value(jb_invocation *in, int code, const char *given, jb_error 
         return jb_parse_hints(&in->grid.spark, value, "--hint", error);
     if (option == JB_OPTION_CONF)
         return jb_parse_conf(&in->grid.spark, value, "--conf", error);
-    if (option == JB_OPTION_TEXT) {
-        const char **end = in->text_columns;
+    if (option == JB_OPTION_TEXT || option == JB_OPTION_PLUGIN) {
+        const char **end = option == JB_OPTION_TEXT ? in->text_columns : in->plugins;
         while (*end)
             end++;
         *end = value;
-    } else if (in->options[option] && given && option != JB_OPTION_PLUGIN) {
+    } else if (in->options[option] && given) {
         return JB_FAIL(error, "--%s is given twice", options[option].flag);
     }
     in->options[option] = value;
@@ -194,6 +202,7 @@ bool jb_parse_options(jb_invocation *in, const jb_command *command, int argc, co
     struct poptOption entries[JB_MOST_ENTRIES];
     JB_TRY(jb_list_options(entries, command, &in->arena, error));
     JB_TRY(in->text_columns = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
+    JB_TRY(in->plugins = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
     JB_TRY(in->operands = jb_allocate_zeroed(&in->arena, (size_t)argc * sizeof(char *), error));
     argv[0] = "joinbench";
     poptContext context = poptGetContext(NULL, argc, argv, entries, POPT_CONTEXT_NO_EXEC);

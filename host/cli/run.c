@@ -3,14 +3,12 @@
 #include "bench/checkpoint.h"
 #include "bench/cluster.h"
 #include "bench/display.h"
+#include "bench/estimate.h"
 #include "bench/export.h"
 #include "bench/schedule.h"
 #include "bench/suite.h"
 #include "bench/warnings.h"
 #include "cli/notes.h"
-
-// Some seconds of a nested loop on a few cores.
-static const double DEFAULT_MOST_PAIRS = 0x1p36;
 
 enum { DEFAULT_BUDGET_SECONDS = 1, MOST_BUDGET_SECONDS = 86400, MOST_SHARDS = 65536 };
 
@@ -143,8 +141,8 @@ static bool measure_and_save(run_state *s, jb_error *error) {
     const char *const path = s->in->options[JB_OPTION_OUT];
     const jb_load start = jb_load_now(sweep->machine);
     jb_checkpoint checkpoint = {0};
-    JB_TRY(check_output(s->in, error) && (!path || jb_checkpoint_open(&checkpoint, path, error)) &&
-           start_results(s, error));
+    JB_TRY(check_output(s->in, error) && jb_set_results_aside(sweep, error) &&
+           (!path || jb_checkpoint_open(&checkpoint, path, error)) && start_results(s, error));
     sweep->checkpoint = path ? &checkpoint : NULL;
     const bool measured = measure(s, start, error);
     jb_checkpoint_close(&checkpoint);
@@ -165,7 +163,7 @@ static bool run(jb_invocation *in, jb_error *error) {
     s.sweep = (jb_sweep){.machine = &in->machine,
                          .cases = &s.cases,
                          .repeating = {.budget_seconds = DEFAULT_BUDGET_SECONDS},
-                         .most_pairs = DEFAULT_MOST_PAIRS};
+                         .most_pairs = JB_DEFAULT_MOST_PAIRS};
     if (jb_cluster.rank) // the result file is rank 0's
         in->options[JB_OPTION_OUT] = in->options[JB_OPTION_RESUME] = NULL;
     bool ran = plan_sweep(&s, error);

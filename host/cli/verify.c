@@ -62,8 +62,8 @@ static void show_row(const jb_grid *grid, const jb_cases *cases, const jb_tally 
     printf("%-9s%-16s%-10s", jb_spell_value(JB_AXIS_BACKEND, row->values[JB_AXIS_BACKEND]).text,
            jb_value_name(JB_AXIS_STRATEGY, jb_axis_of(row, JB_AXIS_STRATEGY)),
            jb_value_name(JB_AXIS_FILTER, jb_axis_of(row, JB_AXIS_FILTER)));
-    const jb_values *const types = &grid->axes[JB_AXIS_TYPE], *const builds =
-                                                                  &grid->axes[JB_AXIS_BUILD];
+    const jb_values *const types = &grid->axes[JB_AXIS_TYPE];
+    const jb_values *const builds = &grid->axes[JB_AXIS_BUILD];
     for (size_t t = 0; t < types->count; t++) {
         char marks[JB_BUILD_RIGHT + 2] = "";
         for (size_t b = 0; b < builds->count; b++) {
