@@ -5,7 +5,7 @@
 
 const SIZES = ["left-rows", "right-rows"];
 const RESOURCES = ["threads", "ranks"];
-const AXES = new Map([["ranks", { fallback: 1 }]]);
+const AXES = new Map([["ranks", {fallback: 1, method: false}]]);
 
 const isSize = (axis) => SIZES.includes(axis);
 const isResource = (axis) => RESOURCES.includes(axis);
@@ -22,9 +22,7 @@ function isDefault(c, axis) {
 }
 
 // Equal for cases that agree on the axes that pass the test.
-function keyOf(c, test) {
-  return JSON.stringify(c.settings.filter(([axis]) => test(axis)));
-}
+function keyOf(c, test) { return JSON.stringify(c.settings.filter(([axis]) => test(axis))); }
 
 const isPlanner = (c) => c.strategy === "auto" || c.strategy === "spark";
 const fastestFirst = (cases) => sortBy(cases, (c) => c.time);
@@ -44,7 +42,7 @@ function podium(contest) {
   const [first, ...rest] = ours(contest);
   const way = (c) => `${c.ranFilter} ${c.backend}`;
   const second = rest.find((c) => c.ran !== first.ran) ?? rest.find((c) => way(c) !== way(first));
-  return { first, second, close: Boolean(second) && second.low <= first.high };
+  return {first, second, close: Boolean(second) && second.low <= first.high};
 }
 
 // The case of ours that another engine is compared with: the same one, or else the fastest.

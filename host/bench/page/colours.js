@@ -11,7 +11,7 @@ const STRATEGIES = [
   "range",
 ];
 const MARKERS = ["circle", "rect", "triangle", "rectRot", "rectRounded", "crossRot", "star"];
-const OTHER_COLOURS = 6; // in style.css
+const OTHER_COLOURS = 6;  // in style.css
 
 // The built-in strategies, and then plug-ins and other engines by name.
 const strategyOrder = new Map();
@@ -30,7 +30,7 @@ const markerOf = (strategy) => MARKERS[strategyOrder.get(strategy) % MARKERS.len
 const inStrategyOrder = (cases) => sortBy(cases, (c) => strategyOrder.get(c.strategy));
 
 // The style attributes of an element that takes a strategy's colour.
-const tinted = (strategy) => ({ "--colour": `var(${colourVariable(strategy)})` });
+const tinted = (strategy) => ({"--colour": `var(${colourVariable(strategy)})`});
 
 // A canvas cannot follow a variable.
 const themeColour = (variable) =>

@@ -5,11 +5,13 @@ function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
-  const { style = {}, ...attributes } = children[0]?.constructor === Object ? children.shift() : {};
+  const {style = {}, ...attributes} = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(style)) node.style.setProperty(name, value);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node[name] = value;
-    else node.setAttribute(name, value);
+    if (typeof value === "function")
+      node[name] = value;
+    else
+      node.setAttribute(name, value);
   }
   return fill(node, children);
 }
@@ -17,17 +19,18 @@ function element(selector, ...children) {
 // Replaces a node's children. Lists are flattened, and anything false is left out.
 function fill(node, ...children) {
   node.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  for (const child of children.flat(Infinity))
+    if (child) node.append(child);
   return node;
 }
 
 const note = (text) => text && element("small", text);
 const card = (title, ...children) => element("div.card", title && element("h3", title), children);
 const headline = (figure, text) => card("", element("strong", figure), element("span", text));
-const swatch = (strategy) => element("span.swatch", { style: tinted(strategy) });
+const swatch = (strategy) => element("span.swatch", {style: tinted(strategy)});
 
 const unstableFlag = (c) =>
-  c.unstable && [" ", element("span.flag", { title: "Its times did not settle" }, "unstable")];
+  c.unstable && [" ", element("span.flag", {title: "Its times did not settle"}, "unstable")];
 
 const askedTag = (c) => element("span.method", swatch(c.strategy), methodName(c), unstableFlag(c));
 const ranTag = (c) => element("span.method", swatch(c.ran), ranName(c), unstableFlag(c));
@@ -35,7 +38,7 @@ const ranTag = (c) => element("span.method", swatch(c.ran), ranName(c), unstable
 const chosenTag = (c) => [ranTag(c), isPlanner(c) && note(`chosen by ${c.strategy}`)];
 
 function meter(text, share, strategy) {
-  const bar = element("i", { style: { ...tinted(strategy), width: `${100 * share}%` } });
+  const bar = element("i", {style: {...tinted(strategy), width: `${100 * share}%`}});
   return element("div.meter", element("span", text), element("div", bar));
 }
 
@@ -48,7 +51,7 @@ function chooser(title, choices, nameOf, draw) {
     syncCharts();
   };
   const options = choices.map((choice) => element("option", nameOf(choice)));
-  return card(title, element("select", { "aria-label": "Workload", onchange }, options), shown);
+  return card(title, element("select", {"aria-label": "Workload", onchange}, options), shown);
 }
 
 // A section's content is an explanation and its cards; without cards it has none.

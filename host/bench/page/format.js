@@ -17,9 +17,8 @@ const duration = orBlank((ms) => scaled(ms * 1000, 1000, ["µs", "ms", "s"]));
 const tickOf = (spell) => (n) => (n === 0 ? "0" : spell(n).replace(/[\d.]+/, Number));
 const bytes = orBlank((n) => scaled(n, 1024, ["B", "KiB", "MiB", "GiB", "TiB"], short));
 const times = orBlank((n) => `${n < 9.995 ? n.toFixed(2) : digits(n)}×`);
-const percent = orBlank(
-  (n) => `${n < 0.1 ? Number((100 * n).toPrecision(2)) : Math.round(100 * n)}%`,
-);
+const percent =
+  orBlank((n) => `${n < 0.1 ? Number((100 * n).toPrecision(2)) : Math.round(100 * n)}%`);
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const day = (date) => (date ? new Date(date).toISOString().slice(0, 16).replace("T", " ") : "");
 

@@ -22,13 +22,12 @@ function groups(list, keyOf) {
   return [...found.values()];
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
+const collator = new Intl.Collator("en", {numeric: true});
 
 function sortBy(list, keyOf) {
   const compare = (a, b) =>
     typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b);
-  return list
-    .map((item) => [keyOf(item), item])
-    .sort(([a], [b]) => compare(a, b))
-    .map(([, item]) => item);
+  return list.map((item) => [keyOf(item), item]).sort(([a], [b]) => compare(a, b)).map(([
+                                                                                         , item
+                                                                                       ]) => item);
 }

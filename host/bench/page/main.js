@@ -1,33 +1,32 @@
-// Puts the page together. A section takes the filtered model, and is false if it has nothing to show.
+// Puts the page together. A section takes the filtered model, and is false if it has nothing to
+// show.
 
 let model;
 
-const sectionList = () => [
-  ["findings", "Findings", findingsSection],
-  ["sweeps", "Sweeps", sweepsSection],
-  ["map", "Who wins where", mapSection],
-  ["engines", "Other engines", enginesSection],
-  ["phases", "Phases", phasesSection],
-  ["floor", "Floor", floorSection],
-  ["scaling", "Scaling", scalingSection],
-  ["filters", "Runtime filters", filtersSection],
-  ["plans", "Spark's plans", plansSection],
-  ["across", "Side by side", acrossSection],
-  ["history", "History", historySection],
-  ["cases", "Cases", casesSection],
-  ["skipped", "Skipped", skippedSection],
-  ["machines", "Machines", machinesSection],
+const sectionList = () =>
+  [{id: "findings", title: "Findings", section: findingsSection},
+   {id: "sweeps", title: "Sweeps", section: sweepsSection},
+   {id: "map", title: "Who wins where", section: mapSection},
+   {id: "engines", title: "Other engines", section: enginesSection},
+   {id: "phases", title: "Phases", section: phasesSection},
+   {id: "floor", title: "Floor", section: floorSection},
+   {id: "scaling", title: "Scaling", section: scalingSection},
+   {id: "filters", title: "Runtime filters", section: filtersSection},
+   {id: "plans", title: "Spark's plans", section: plansSection},
+   {id: "across", title: "Side by side", section: acrossSection},
+   {id: "history", title: "History", section: historySection},
+   {id: "cases", title: "Cases", section: casesSection},
+   {id: "skipped", title: "Skipped", section: skippedSection},
+   {id: "machines", title: "Machines", section: machinesSection},
 ];
 
 const part = (id) => document.getElementById(id);
 
-function summary({ cases, skipped, machines, runs }) {
+function summary({cases, skipped, machines, runs}) {
   const days = unique(runs.filter((run) => run.date).map((run) => day(run.date).slice(0, 10)));
   return joined([
-    `${plural(cases.length, "validated case")} of ${plural(
-      distinct(cases, (c) => c.workload),
-      "workload",
-    )}`,
+    `${plural(cases.length, "validated case")} of ${
+      plural(distinct(cases, (c) => c.workload), "workload")}`,
     skipped.length > 0 && `${count(skipped.length)} skipped`,
     machines.length > 1 ? plural(machines.length, "machine") : machines[0].name,
     days.length > 1 ? `${days[0]} to ${days.at(-1)}` : days[0],
@@ -40,20 +39,16 @@ function draw(filter) {
     timings: filter(model.timings),
     skipped: filter(model.skipped),
   };
-  const sections = sectionList()
-    .map(([id, title, section]) => ({ id, title, content: section(view) }))
-    .filter(({ content }) => content);
-  fill(
-    part("contents"),
-    sections.map(({ id, title }) => element("a", { href: `#${id}` }, title)),
-  );
+  const sections =
+    sectionList().map(
+                   ({id, title, section}) => ({id, title, content: section(view)})
+    ).filter(({content}) => content);
+  fill(part("contents"), sections.map(({id, title}) => element("a", {href: `#${id}`}, title)));
   fill(
     part("sections"),
     view.cases.length === 0 &&
       element("h2", model.cases.length ? "No timed case passes the filters" : "No case was timed"),
-    sections.map(({ id, title, content }) =>
-      element("section", { id }, element("h2", title), content),
-    ),
+    sections.map(({id, title, content}) => element("section", {id}, element("h2", title), content))
   );
   syncCharts();
 }

@@ -7,7 +7,7 @@ const asList = (value) => (Array.isArray(value) ? value : []);
 
 function readTopology(saved) {
   const numbers = Object.entries(saved).map(([field, value]) => [field, asNumber(value)]);
-  return { ...Object.fromEntries(numbers), model: asText(saved.model), hwloc: asText(saved.hwloc) };
+  return {...Object.fromEntries(numbers), model: asText(saved.model), hwloc: asText(saved.hwloc)};
 }
 
 // Runs on the same processor are of one machine, whatever their host names and devices.
@@ -21,19 +21,17 @@ function machineOf(context, machines) {
     const base = (t.model || "unknown CPU") + cores;
     const twins = [...machines.values()].filter((m) => m.base === base).length;
     const name = twins ? `${base} (${twins + 1})` : base;
-    machines.set(key, { id: machines.size, base, name, topology: t, runs: [] });
+    machines.set(key, {id: machines.size, base, name, topology: t, runs: []});
   }
   return machines.get(key);
 }
 
 // What `cpu` or `opencl` came to. A GPU has its name, since one processor may be run with several.
-function backendOf(saved, { context, bestIsa }) {
+function backendOf(saved, {context, bestIsa}) {
   const ran = asText(saved.chosen?.backend) || asText(saved.case?.backend) || "cpu";
   const devices = asList(context.devices).map(Object);
-  const device =
-    ran === "opencl"
-      ? (devices.find((d) => !d.cpu) ?? devices[0])
-      : devices.find((d) => d.backend === ran);
+  const device = ran === "opencl" ? (devices.find((d) => !d.cpu) ?? devices[0]) :
+                                    devices.find((d) => d.backend === ran);
   if (device) return asText(device.backend) + (device.cpu ? "" : ` ${asText(device.name)}`);
   return ran === "cpu" ? bestIsa : ran;
 }
@@ -41,11 +39,11 @@ function backendOf(saved, { context, bestIsa }) {
 function readIdentity(saved, run) {
   const given = Object.entries(Object(saved.case)).filter(([, value]) => value !== null);
   const axes = new Map(given.map(([axis, v]) => [axis, typeof v === "number" ? v : asText(v)]));
-  const { engine, machine } = run;
+  const {engine, machine} = run;
   const strategy = engine || asText(axes.get("strategy"));
   const backend = backendOf(saved, run);
   axes.set("strategy", strategy).set("backend", backend);
-  const c = { run, engine, machine, axes, strategy, backend };
+  const c = {run, engine, machine, axes, strategy, backend};
   c.name = asText(saved.name);
   c.label = asText(saved.label);
   c.settings = [...axes].filter(([axis]) => !isDefault(c, axis)).sort();
@@ -85,7 +83,7 @@ function readCase(saved, run) {
   });
 }
 
-function readRun({ path, context, cases, skipped }, index, machines) {
+function readRun({path, context, cases, skipped}, index, machines) {
   const run = {
     path: path ?? `file ${index + 1}`,
     context,
@@ -98,19 +96,15 @@ function readRun({ path, context, cases, skipped }, index, machines) {
   };
   run.machine.runs.push(run);
   run.cases = cases.map((saved) => readCase(saved, run));
-  run.skipped = skipped
-    .map(Object)
-    .map((saved) => ({ ...readIdentity(saved, run), reason: asText(saved.reason) }));
+  run.skipped = skipped.map(Object
+  ).map((saved) => ({...readIdentity(saved, run), reason: asText(saved.reason)}));
   return run;
 }
 
 function readModel(data) {
-  for (const axis of data.axes) AXES.set(axis.name, { ...axis, ...AXES.get(axis.name) });
+  for (const axis of data.axes) AXES.set(axis.name, axis);
   const machines = new Map();
-  const runs = sortBy(
-    data.runs.map((run, i) => readRun(run, i, machines)),
-    (run) => run.date,
-  );
+  const runs = sortBy(data.runs.map((run, i) => readRun(run, i, machines)), (run) => run.date);
   const every = runs.flatMap((run) => run.cases);
   const attempted = new Set(every.map((c) => c.identity));
   const newest = (cases) => groups(cases, (c) => c.identity).map((same) => same.at(-1));

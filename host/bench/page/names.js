@@ -4,15 +4,12 @@ const setting = (c, axis) => `${axis} ${spellValue(axis, valueOf(c, axis))}`;
 
 // As in "inner 4M × 1M, zipf 1.25", without the axes that a chart runs along.
 function workloadName(c, along = []) {
-  const sizes = SIZES.map((axis) =>
-    along.includes(axis) ? "n" : spellValue(axis, valueOf(c, axis)),
-  );
+  const sizes =
+    SIZES.map((axis) => along.includes(axis) ? "n" : spellValue(axis, valueOf(c, axis)));
   const type = along.includes("type") ? "" : `${valueOf(c, "type")} `;
-  const rest = c.settings
-    .map(([axis]) => axis)
-    .filter(
-      (axis) => isWorkload(axis) && !isSize(axis) && axis !== "type" && !along.includes(axis),
-    );
+  const rest = c.settings.map(
+                           ([axis]) => axis
+  ).filter((axis) => isWorkload(axis) && !isSize(axis) && axis !== "type" && !along.includes(axis));
   return [type + sizes.join(" × "), ...rest.map((axis) => setting(c, axis))].join(", ");
 }
 
@@ -47,8 +44,7 @@ function methodName(c, along = []) {
 // What ran: for `auto` and `spark`, their choice.
 function ranName(c) {
   return joined(
-    [c.ran + (c.ranFilter === "none" ? "" : ` + ${c.ranFilter}`), variantName(c)],
-    ", ",
+    [c.ran + (c.ranFilter === "none" ? "" : ` + ${c.ranFilter}`), variantName(c)], ", "
   );
 }
 

@@ -6,7 +6,7 @@ const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3], [13, 5], [2, 7]];
 function hatching(colour, variant) {
   if (!variant) return colour;
   const size = 3 + 3 * Math.ceil(variant / 2);
-  const tile = element("canvas", { width: size, height: size }).getContext("2d");
+  const tile = element("canvas", {width: size, height: size}).getContext("2d");
   tile.fillStyle = colour;
   tile.fillRect(0, 0, ...(variant % 2 ? [size, 2] : [2, size]));
   const pattern = tile.createPattern(tile.canvas, "repeat");
@@ -18,7 +18,9 @@ function seriesStyle(strategy, variant, bars) {
   const colour = themeColour(colourVariable(strategy));
   return {
     borderColor: colour,
-    backgroundColor: bars ? hatching(colour, variant) : variant ? themeColour("--card") : colour,
+    backgroundColor: bars ? hatching(colour, variant) :
+      variant             ? themeColour("--card") :
+                            colour,
     borderWidth: bars ? 1 : 2,
     borderDash: DASHES[variant % DASHES.length],
     pointStyle: markerOf(strategy),
@@ -30,7 +32,7 @@ function seriesStyle(strategy, variant, bars) {
 }
 
 function legendSample(dataset, bars) {
-  const ctx = element("canvas", { width: 60, height: 28 }).getContext("2d");
+  const ctx = element("canvas", {width: 60, height: 28}).getContext("2d");
   ctx.scale(2, 2);
   ctx.strokeStyle = dataset.borderColor;
   ctx.fillStyle = dataset.backgroundColor;
@@ -46,7 +48,7 @@ function legendSample(dataset, bars) {
   ctx.lineTo(30, 7);
   ctx.stroke();
   ctx.setLineDash([]);
-  const point = { pointStyle: dataset.pointStyle, radius: dataset.pointRadius, borderWidth: 1 };
+  const point = {pointStyle: dataset.pointStyle, radius: dataset.pointRadius, borderWidth: 1};
   Chart.helpers.drawPoint(ctx, point, 15, 7);
   return ctx.canvas;
 }
@@ -60,12 +62,8 @@ function legend(datasets, bars, frame) {
     drawn.setDatasetVisibility(index, visible);
     drawn.update();
   };
-  const entry = (dataset, i) =>
-    element(
-      "button",
-      { "aria-pressed": true, onclick: toggle(i) },
-      legendSample(dataset, bars),
-      dataset.label,
-    );
+  const entry = (dataset, i) => element(
+    "button", {"aria-pressed": true, onclick: toggle(i)}, legendSample(dataset, bars), dataset.label
+  );
   return element("div.legend", datasets.map(entry));
 }

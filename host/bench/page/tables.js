@@ -6,11 +6,11 @@
 const MORE_ROWS = 200;
 
 const hasKey = (key) => (typeof key === "number" ? Number.isFinite(key) : Boolean(key));
-const textColumn = (title, key, cell = key) => ({ title, key, cell, style: ".text" });
-const proseColumn = (title, key, cell = key) => ({ title, key, cell, style: ".prose" });
+const textColumn = (title, key, cell = key) => ({title, key, cell, style: ".text"});
+const proseColumn = (title, key, cell = key) => ({title, key, cell, style: ".prose"});
 
 function numberColumn(title, key, spell) {
-  return { title, key, cell: (row) => spell(key(row)), style: ".number" };
+  return {title, key, cell: (row) => spell(key(row)), style: ".number"};
 }
 
 function workloadColumn(caseOf, along = []) {
@@ -18,32 +18,21 @@ function workloadColumn(caseOf, along = []) {
   const cell = (c) =>
     c.label ? [c.label, note(details(c))] : [workloadName(c), note(resourceName(c, along))];
   const key = (c) => joined([c.label, ...SIZES.map((axis) => valueOf(c, axis)), c.workload]);
-  return proseColumn(
-    "Workload",
-    (row) => key(caseOf(row)),
-    (row) => cell(caseOf(row)),
-  );
+  return proseColumn("Workload", (row) => key(caseOf(row)), (row) => cell(caseOf(row)));
 }
 
 function machineColumn(caseOf) {
   const name = (row) => model.machines.length > 1 && caseOf(row).machine.name;
   const twoLines = (row) => name(row).split(/, (?=[^,]*$)/);
   const cell = (row) => [twoLines(row)[0], note(twoLines(row)[1])];
-  return { title: "Machine", key: name, cell, style: ".machine" };
+  return {title: "Machine", key: name, cell, style: ".machine"};
 }
 
 const methodColumn = (caseOf) =>
-  textColumn(
-    "Method",
-    (row) => methodName(caseOf(row)),
-    (row) => askedTag(caseOf(row)),
-  );
+  textColumn("Method", (row) => methodName(caseOf(row)), (row) => askedTag(caseOf(row)));
 
 function sortedRows(rows, column, descending) {
-  const keyed = sortBy(
-    rows.filter((row) => hasKey(column.key(row))),
-    column.key,
-  );
+  const keyed = sortBy(rows.filter((row) => hasKey(column.key(row))), column.key);
   return [
     ...(descending ? keyed.reverse() : keyed),
     ...rows.filter((row) => !hasKey(column.key(row))),
@@ -53,28 +42,19 @@ function sortedRows(rows, column, descending) {
 function table(rows, allColumns, limit = 15) {
   const columns = allColumns.filter((column) => rows.some((row) => hasKey(column.key(row))));
   const body = element("tbody");
-  const more = element("button.more", { onclick: () => show(rows, limit + MORE_ROWS) });
-  const headings = columns.map((column) =>
-    element(`th${column.style}`, element("button", { onclick: () => sort(column) }, column.title)),
+  const more = element("button.more", {onclick: () => show(rows, limit + MORE_ROWS)});
+  const headings = columns.map(
+    (column) =>
+      element(`th${column.style}`, element("button", {onclick: () => sort(column)}, column.title))
   );
 
   function show(newRows, newLimit) {
     [rows, limit] = [newRows, newLimit];
-    const cell = (row, column) =>
-      element(
-        `td${column.style}`,
-        { "data-title": headings[columns.indexOf(column)].textContent },
-        hasKey(column.key(row)) && column.cell(row),
-      );
-    fill(
-      body,
-      rows.slice(0, limit).map((row) =>
-        element(
-          "tr",
-          columns.map((c) => cell(row, c)),
-        ),
-      ),
+    const cell = (row, column) => element(
+      `td${column.style}`, {"data-title": headings[columns.indexOf(column)].textContent},
+      hasKey(column.key(row)) && column.cell(row)
     );
+    fill(body, rows.slice(0, limit).map((row) => element("tr", columns.map((c) => cell(row, c)))));
     more.hidden = rows.length <= limit;
     fill(more, !more.hidden && `Show more: ${count(limit)} of ${count(rows.length)} rows`);
   }
@@ -94,13 +74,9 @@ function table(rows, allColumns, limit = 15) {
 
 // A column of throughputs, as bars against the largest of `rivalsOf(row)`.
 function throughputColumn(title, caseOf, rivalsOf, remark) {
-  return textColumn(
-    title,
-    (row) => caseOf(row)?.rate,
-    (row) => {
-      const c = caseOf(row);
-      const most = largest(rivalsOf(row).map((rival) => rival.rate || 0));
-      return [meter(rate(c.rate), c.rate / most, c.ran), note(remark(c, row)), unstableFlag(c)];
-    },
-  );
+  return textColumn(title, (row) => caseOf(row)?.rate, (row) => {
+    const c = caseOf(row);
+    const most = largest(rivalsOf(row).map((rival) => rival.rate || 0));
+    return [meter(rate(c.rate), c.rate / most, c.ran), note(remark(c, row)), unstableFlag(c)];
+  });
 }

@@ -1,6 +1,6 @@
 // Every case, timed or skipped.
 
-function casesSection({ cases }) {
+function casesSection({cases}) {
   const all = contests(cases);
   const best = new Map(all.map(([first]) => [first.contest, first.time]));
   const choice = (c) =>
@@ -21,11 +21,11 @@ function casesSection({ cases }) {
   ];
   return explained(
     "The newest timing of each case. A heading sorts its table.",
-    cases.length > 0 && card("", table(all.flat(), columns)),
+    cases.length > 0 && card("", table(all.flat(), columns))
   );
 }
 
-function skippedSection({ skipped }) {
+function skippedSection({skipped}) {
   const columns = [
     workloadColumn((c) => c),
     machineColumn((c) => c),
@@ -33,19 +33,11 @@ function skippedSection({ skipped }) {
     proseColumn("Reason", (c) => c.reason),
   ];
   // Turn by turn, so that the first page has every reason.
-  const turns = groups(skipped, (c) => c.reason).flatMap((same) =>
-    same.map((c, turn) => ({ c, turn })),
-  );
+  const turns =
+    groups(skipped, (c) => c.reason).flatMap((same) => same.map((c, turn) => ({c, turn})));
   return explained(
     `${plural(skipped.length, "case")} could not run.`,
     skipped.length > 0 &&
-      card(
-        "",
-        table(
-          sortBy(turns, ({ turn }) => turn).map(({ c }) => c),
-          columns,
-          10,
-        ),
-      ),
+      card("", table(sortBy(turns, ({turn}) => turn).map(({c}) => c), columns, 10))
   );
 }

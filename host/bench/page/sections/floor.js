@@ -1,6 +1,6 @@
 // How near each case comes to the speed of copying its bytes.
 
-const GOLDEN_RATIO = 0.618; // steps by it scatter a row's dots evenly
+const GOLDEN_RATIO = 0.618;  // steps by it scatter a row's dots evenly
 
 function floorChart(rows) {
   const dot = (row) => (c, i) => ({
@@ -21,34 +21,34 @@ function floorChart(rows) {
       data: cases.map(dot(row)),
     };
   });
-  const rowName = (cases) => [
-    cases[0].strategy,
-    `median ${percent(median(cases.map((c) => c.floor)))}`,
+  const rowName = (cases) =>
+    [cases[0].strategy,
+     `median ${percent(median(cases.map((c) => c.floor)))}`,
   ];
   const y = {
     min: -0.5,
     max: rows.length - 0.5,
     reverse: true,
-    grid: { display: false },
-    afterBuildTicks: (scale) => (scale.ticks = rows.map((_, value) => ({ value }))),
-    ticks: { callback: (row) => rowName(rows[row]), autoSkip: false },
+    grid: {display: false},
+    afterBuildTicks: (scale) => (scale.ticks = rows.map((_, value) => ({value}))),
+    ticks: {callback: (row) => rowName(rows[row]), autoSkip: false},
   };
-  const x = { ...logScale("share of the floor", percent), suggestedMin: 0.1, suggestedMax: 1 };
+  const x = {...logScale("share of the floor", percent), suggestedMin: 0.1, suggestedMax: 1};
   const frame = chart(rows.map((cases) => rowName(cases).join(" ")).join("; "), {
     type: "scatter",
-    data: { datasets },
-    options: { scales: { x, y }, layout: { padding: { top: 20 } }, plugins: { tooltip } },
-    plugins: [marksPlugin([{ x: 1, text: "a plain copy" }])],
+    data: {datasets},
+    options: {scales: {x, y}, layout: {padding: {top: 20}}, plugins: {tooltip}},
+    plugins: [marksPlugin([{x: 1, text: "a plain copy"}])],
   });
   frame.style.height = `${80 + 46 * rows.length}px`;
   return frame;
 }
 
-function floorSection({ cases }) {
+function floorSection({cases}) {
   const rows = groups(inStrategyOrder(cases.filter((c) => c.floor > 0)), (c) => c.strategy);
   return explained(
     "The floor is the time to copy a join's input and output. Each dot is a case: the floor as a " +
       "share of its time. A join that stays in cache can pass 100%.",
-    rows.length > 0 && card("", floorChart(rows)),
+    rows.length > 0 && card("", floorChart(rows))
   );
 }

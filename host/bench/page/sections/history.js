@@ -1,9 +1,8 @@
 // A case's time over commits.
 
 const latestChange = (history) => history.at(-1).time / history.at(-2).time;
-const signed = orBlank(
-  (ratio) => `${ratio < 1 ? "−" : "+"}${(100 * Math.abs(ratio - 1)).toFixed(1)}%`,
-);
+const signed =
+  orBlank((ratio) => `${ratio < 1 ? "−" : "+"}${(100 * Math.abs(ratio - 1)).toFixed(1)}%`);
 
 // For each case timed at several commits, its newest timing at each, oldest commit first.
 function histories(timings) {
@@ -26,19 +25,19 @@ function historyChart(history) {
   });
   const x = titled("commit", {
     offset: true,
-    ticks: { callback: (i) => history[i].run.commit.replace(/(?<=^\w{7})\w+/, "") },
+    ticks: {callback: (i) => history[i].run.commit.replace(/(?<=^\w{7})\w+/, "")},
   });
   return chart(history.map((c) => `${c.run.commit} ${duration(c.time)}`).join("; "), {
     type: "line",
     data: {
-      datasets: [{ ...seriesStyle(history[0].strategy, 0, false), data: history.map(point) }],
+      datasets: [{...seriesStyle(history[0].strategy, 0, false), data: history.map(point)}],
     },
-    options: { scales: { x, y: linearScale("time", tickOf(duration)) }, plugins: { tooltip } },
+    options: {scales: {x, y: linearScale("time", tickOf(duration))}, plugins: {tooltip}},
     plugins: [spreadPlugin],
   });
 }
 
-function historySection({ timings }) {
+function historySection({timings}) {
   const found = sortBy(histories(timings), (history) => -Math.abs(Math.log(latestChange(history))));
   const newest = (history) => history.at(-1);
   const nameOf = (history) => `${methodName(newest(history))} · ${sliceName([newest(history)])}`;
@@ -46,12 +45,7 @@ function historySection({ timings }) {
     workloadColumn(newest),
     machineColumn(newest),
     methodColumn(newest),
-    textColumn("Commits", (history) =>
-      history
-        .slice(-2)
-        .map((c) => c.run.commit)
-        .join(" → "),
-    ),
+    textColumn("Commits", (history) => history.slice(-2).map((c) => c.run.commit).join(" → ")),
     numberColumn("Before", (history) => history.at(-2).time, duration),
     numberColumn("After", (history) => newest(history).time, duration),
     numberColumn("Change", latestChange, signed),
@@ -59,9 +53,10 @@ function historySection({ timings }) {
   return explained(
     "Cases timed at several commits, with the largest latest change first. Separate runs also " +
       "differ by chance; joinbench gate tests a change.",
-    found.length > 0 && [
-      chooser("", found, nameOf, historyChart),
-      card("", table(found, columns, 5)),
-    ],
+    found.length > 0 &&
+      [
+        chooser("", found, nameOf, historyChart),
+        card("", table(found, columns, 5)),
+      ]
   );
 }

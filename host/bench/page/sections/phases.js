@@ -24,7 +24,7 @@ function phasesOf(c) {
 
 function phaseShade(phase, phases) {
   const lightness = 86 - (56 * phases.indexOf(phase)) / Math.max(phases.length - 1, 1);
-  return { "--colour": `hsl(218 18% ${lightness}%)`, color: lightness > 52 ? "#10141b" : "#fff" };
+  return {"--colour": `hsl(218 18% ${lightness}%)`, color: lightness > 52 ? "#10141b" : "#fff"};
 }
 
 function phaseBars(contest) {
@@ -37,36 +37,31 @@ function phaseBars(contest) {
       const share = spent.get(phase) / c.phasedTime;
       const title = `${phase}: ${duration(spent.get(phase))}, ${percent(share)}`;
       return element(
-        "span",
-        { title, style: { ...phaseShade(phase, phases), flex: 1000 * share } },
-        element("b", phase),
+        "span", {title, style: {...phaseShade(phase, phases), flex: 1000 * share}},
+        element("b", phase)
       );
     };
     const width = `${(100 * c.phasedTime) / longest}%`;
     return element(
-      "div.stack",
-      { style: { width } },
-      phases.filter((phase) => spent.has(phase)).map(segment),
+      "div.stack", {style: {width}}, phases.filter((phase) => spent.has(phase)).map(segment)
     );
   };
-  const phaseColumn = (phase) =>
-    numberColumn(
-      element("span.method", element("span.swatch", { style: phaseShade(phase, phases) }), phase),
-      (c) => phasesOf(c).get(phase),
-      duration,
-    );
+  const phaseColumn = (phase) => numberColumn(
+    element("span.method", element("span.swatch", {style: phaseShade(phase, phases)}), phase),
+    (c) => phasesOf(c).get(phase), duration
+  );
   return table(contest, [
     methodColumn((c) => c),
     numberColumn("Time", (c) => c.phasedTime, duration),
-    { ...textColumn("", (c) => c.phasedTime, stack), style: ".wide" },
+    {...textColumn("", (c) => c.phasedTime, stack), style: ".wide"},
     ...phases.map(phaseColumn),
   ]);
 }
 
-function phasesSection({ cases }) {
+function phasesSection({cases}) {
   const found = sortBy(contests(cases.filter((c) => c.phases.size)), (contest) => -contest.length);
   return explained(
     "The time of each step, in the repetition with the median time.",
-    found.length > 0 && chooser("", found, (contest) => sliceName(contest), phaseBars),
+    found.length > 0 && chooser("", found, (contest) => sliceName(contest), phaseBars)
   );
 }
