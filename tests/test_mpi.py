@@ -105,7 +105,7 @@ def test_empty_slices_and_a_null_on_one_rank_only(jb):
 
 def test_sorted_slices_are_those_of_the_whole_tables(jb):
     shapes = ("--keys", "sparse,dense", "--key-type", "int64,int32", "--order", "sorted")
-    skews = (("--zipf", "0,2"), ("--right-zipf", "0,2"))
+    skews = (("--zipf", "0,2"), ("--right-zipf", "0,2", "--match", 0.25))
     for skew in skews:
         same_as_one_process(jb, 3, *LARGER, *shapes, *skew, "--output", "pairs")
 
