@@ -107,6 +107,13 @@ UNREADABLE = {
     "k;v\n1,5;a\n": "'1,5' in row 1",
     "k\n99999999999999999999\n": "cannot be read as a number",
     "k\n99999999999999999999.0\n": "cannot be read as a number",
+    'k\n"-1,044.5"\n': "no decimal commas or thousands marks",
+    "k\n1.5\n-9007199254740993\n": "it would lose digits",
+    "k\n2024-01-15\n": "use --null if it means NULL",
+    b"PAR1\x15\0": "l.csv is Parquet; convert it with joinbench-columns",
+    b"\x93NUMPY\1\0": "name the folder",
+    b"\x1f\x8b\x08\0": "l.csv is compressed",
+    b"PK\3\4\x14\0": "l.csv is a workbook",
     "k,k\n1,2\n": "l.csv has 2 columns named 'k'",
 }
 

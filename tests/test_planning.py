@@ -119,6 +119,15 @@ def test_other_refusals(jb):
     assert "not a size" in jb.refusal("explain", *SIZES[:3], "-1", "--on", "id")
 
 
+@pytest.mark.parametrize(
+    ("size", "strategy"),
+    [("10.0 MiB", "broadcast-hash"), ("10.1 MiB", "sort-merge"), ("2.5 TiB", "sort-merge")],
+)
+def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy):
+    said = jb("explain", "--left-bytes", "1.5GB", "--right-bytes", size, "--on", "id")
+    assert said.startswith(f"spark: {strategy}")
+
+
 def test_explain_from_sizes(jb):
     query = (*SIZES, "--on", "l.a = r.b and r.kind = 'sale'", "--conf", "spark.executor.memory=4g")
     both = json.loads(jb("explain", *query, "--json"))

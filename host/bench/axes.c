@@ -188,7 +188,7 @@ bool jb_parse_count(const char *text, double low, double high, const char *origi
                     jb_error *error) {
     const char *rest = text;
     if (!take_number(&rest, count) || *rest)
-        return JB_FAIL(error, "%s: '%s' is not a number", origin, text);
+        return JB_FAIL(error, "%s: '%s' is not a number such as 500, 64K or 8G", origin, text);
     return check_number(*count, low, high, false, origin, error);
 }
 

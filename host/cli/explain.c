@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/contest.h"
@@ -27,15 +28,25 @@ typedef struct {
     jb_contest contest;
 } explanation;
 
+// A size of Spark's settings, or one of its plans, which has a fraction and a space: 1.5 GiB.
+static bool parse_size(const char *text, double *bytes) {
+    char *unit, one[8];
+    const double count = strtod(text, &unit);
+    JB_TRY(unit != text && !strpbrk(unit, "0123456789"));
+    snprintf(one, sizeof one, "1%s", unit + strspn(unit, " "));
+    JB_TRY(jb_read_spark_bytes(one, bytes));
+    *bytes = round(*bytes * count) + 0.0;
+    return count >= 0 && *bytes <= 0x1p63;
+}
+
 static bool read_size(explanation *x, jb_side side, jb_error *error) {
     const jb_option option = side == JB_LEFT ? JB_OPTION_LEFT_BYTES : JB_OPTION_RIGHT_BYTES;
     const char *const text = x->in->options[option];
     double *const bytes = &x->stated_bytes[side];
     if (!text)
         return JB_FAIL(error, "explain takes two tables, or both --left-bytes and --right-bytes");
-    return (jb_read_spark_bytes(text, bytes) && *bytes >= 0) ||
-           jb_parse_count(text, 0, 0x1p63, "", bytes, &(jb_error){0}) ||
-           JB_FAIL(error, "--%s: '%s' is not a size such as 1500000, 64MB or 2g",
+    return parse_size(text, bytes) ||
+           JB_FAIL(error, "--%s: '%s' is not a size such as 1500000, 64MB or '1.5 GiB'",
                    jb_option_flag(option), text);
 }
 

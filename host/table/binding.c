@@ -45,7 +45,7 @@ static size_t line_naming(const jb_table *table, const char *name) {
     return 0;
 }
 
-static bool fail_no_column(const jb_table *table, const char *name, jb_error *error) {
+static bool fail_no_column(const jb_table *table, const char *name, bool bare, jb_error *error) {
     const size_t line = line_naming(table, name);
     if (line)
         return JB_FAIL(error,
@@ -57,8 +57,9 @@ static bool fail_no_column(const jb_table *table, const char *name, jb_error *er
     for (size_t i = 0; i < table->column_count && used < sizeof names; i++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
                                  table->columns[i].name);
-    return JB_FAIL(error, "%s has no column '%s'; it has %s%s", table->name, name, names,
-                   used < sizeof names ? "" : "...");
+    return JB_FAIL(error, "%s has no column '%s'; it has %s%s%s", table->name, name, names,
+                   used < sizeof names ? "" : "...",
+                   bare ? ". Nor has the other table; a text goes in single quotes" : "");
 }
 
 static bool imagine_column(jb_operand *operand, jb_side side, const char *name,
@@ -76,7 +77,8 @@ bool jb_bind_column(jb_operand *operand, jb_side side, const char *name, const j
     if (scope->tables[JB_LEFT]->stated_bytes)
         return imagine_column(operand, side, name, scope);
     const jb_column *column = NULL;
-    if (side == JB_CONSTANT) {
+    const bool bare = side == JB_CONSTANT;
+    if (bare) {
         const bool in_left = find_columns(scope->tables[JB_LEFT], name, &column);
         const bool in_right = find_columns(scope->tables[JB_RIGHT], name, &column);
         if (in_left && in_right)
@@ -87,7 +89,7 @@ bool jb_bind_column(jb_operand *operand, jb_side side, const char *name, const j
     const jb_table *const table = scope->tables[side];
     const size_t count = find_columns(table, name, &column);
     if (count == 0)
-        return fail_no_column(table, name, scope->error);
+        return fail_no_column(table, name, bare, scope->error);
     if (count > 1)
         return JB_FAIL(scope->error, "%s has %zu columns named '%s'", table->name, count, name);
     *operand = (jb_operand){.side = side, .named = column, .column = column};
@@ -102,15 +104,29 @@ static const char *table_of(const jb_operand *operand, const jb_scope *scope) {
     return operand->side == JB_CONSTANT ? "the condition" : scope->tables[operand->side]->name;
 }
 
+static const char *remedy_for(jb_text value) {
+    enum { EXACT_DIGITS = 15 }; // of a real
+    const jb_text text = jb_trim(value);
+    const size_t sign = text.length && (*text.bytes == '-' || *text.bytes == '+');
+    if (sign + strspn(text.bytes + sign, "0123456789.,") >= text.length) {
+        if (memchr(text.bytes, ',', text.length))
+            return "save numbers with no decimal commas or thousands marks, or use";
+        if (text.length > EXACT_DIGITS && strspn(text.bytes + sign, "0123456789") > EXACT_DIGITS)
+            return "as a number it would lose digits, so use";
+    }
+    return "use --null if it means NULL, or";
+}
+
 static bool fail_not_a_number(const jb_operand *text, size_t bad_row, const char *because,
                               const jb_scope *scope) {
     const jb_text value = jb_text_at(text->named, bad_row);
     return JB_FAIL(
         scope->error,
-        "%s line %zu: %s has '%.*s' in row %zu, which cannot be read as a number, but %s; use "
-        "--null if it means NULL, or --text COLUMN to compare as text",
+        "%s line %zu: %s has '%.*s' in row %zu, which cannot be read as a number, but %s; %s "
+        "--text COLUMN to compare as text",
         table_of(text, scope), jb_csv_line(text->named->heap, value.bytes), text->named->name,
-        (int)jb_min(value.length, QUOTED_VALUE), value.bytes, bad_row + 1, because);
+        (int)jb_min(value.length, QUOTED_VALUE), value.bytes, bad_row + 1, because,
+        remedy_for(value));
 }
 
 // Reads an untyped operand as numbers if it spells nothing else.

@@ -112,6 +112,9 @@ static bool read_constant(parser *p, jb_operand *operand) {
         constant->integer = jb_text_reference(0, strlen(text));
     } else {
         JB_TRY(read_number(p, &column->name, &column->kind, &constant->integer, &constant->real));
+        if ((*p->at == '-' || *p->at == '/') && isdigit((unsigned char)p->at[1]))
+            return JB_FAIL(p->scope->error, "%s: a date goes in single quotes, as in '2024-01-31'",
+                           p->flag);
     }
     column->values = column->kind == JB_REAL ? (void *)&constant->real : &constant->integer;
     *operand = (jb_operand){.side = JB_CONSTANT, .named = column, .column = column};

@@ -43,8 +43,19 @@ typedef struct {
 } reader;
 
 static bool check_no_zero(const reader *r, const char *zero_byte) {
-    return !zero_byte ||
-           JB_FAIL(r->error,
+    static const struct {
+        const char *magic, *what;
+    } formats[] = {{"PAR1", "Parquet; convert it with joinbench-columns (scripts/columns.py)"},
+                   {"ARROW1", "Arrow; convert it with joinbench-columns (scripts/columns.py)"},
+                   {"\x93NUMPY", "one NumPy column; name the folder that holds the columns"},
+                   {"\x1f\x8b", "compressed; unpack it with gunzip"},
+                   {"PK\3\4", "a workbook or a ZIP archive; save the table as CSV"}};
+    if (!zero_byte)
+        return true;
+    for (size_t i = 0; i < JB_COUNT(formats); i++)
+        if (strncmp(r->text, formats[i].magic, strlen(formats[i].magic)) == 0)
+            return JB_FAIL(r->error, "%s is %s", r->table->name, formats[i].what);
+    return JB_FAIL(r->error,
                    "%s is UTF-16 or not text (line %zu has a zero byte); save it as UTF-8 CSV",
                    r->table->name, jb_csv_line(r->text, zero_byte));
 }
