@@ -12,7 +12,7 @@
 #include "kernels/cpu/mask.h"
 #include "tests/dice.h"
 
-enum { ROUNDS = 200, MOST = 4096, POISON = 0x5a };
+enum { ROUNDS = 200, MOST = 16 * JB_BATCH, POISON = 0x5a };
 
 static const jb_kernels *k;
 static const char *isa_name;
@@ -102,7 +102,10 @@ static void test_selecting(jb_batch batch) {
         CHECK(flags[i] != 2 || get(&out, seen++) == get(&b, i));
     CHECK(seen == kept);
 
-    uint32_t rows[JB_BATCH];
+    uint32_t rows[JB_BATCH + JB_OVERRUN];
+    CHECK(k->list_rows(rows, &mask) == kept);
+    for (size_t i = 0; i < kept; i++)
+        CHECK(flags[rows[i]] == 2 && (i == 0 || rows[i - 1] < rows[i]));
     for (size_t i = 0; i < batch.count; i++)
         rows[i] = (uint32_t)roll_below(&dice, MOST);
     const size_t step = 1 + roll_below(&dice, 2), lines = batch.count / JB_LINE_ROWS * JB_LINE_ROWS;
@@ -189,7 +192,7 @@ static void test_records(jb_batch batch) {
         places[i] = at(&out, i * words);
     k->place_records(places, (char *)&b, stride, batch.count);
     CHECK(memcmp(&out, &b, batch.count * stride) == 0);
-    k->first_words(&other, (char *)&out, stride, batch.count, (char *)&out);
+    k->first_words(&other, (char *)&out, stride, batch.count, (char *)&out, stride);
     for (size_t i = 0; i < batch.count; i++)
         CHECK(get(&other, i) == get(&b, i * words));
 }
@@ -199,7 +202,10 @@ static void test_words(jb_batch batch) {
     const jb_packing how = {get(&a, 0), 1 + roll_below(&dice, 200), (int)roll_below(&dice, 20)};
     const int accepted = (int)roll_below(&dice, 8);
     jb_range range = JB_NO_RANGE, expected = range;
-    jb_mask holds = {{roll(&dice), UINT64_MAX, roll(&dice), 0}}, before = holds;
+    jb_mask holds;
+    for (size_t i = 0; i < JB_BATCH / 64; i++)
+        holds.bits[i] = roll(&dice) | roll(&dice);
+    const jb_mask before = holds;
     k->extend_range(&range, &a, batch.count);
     memcpy(&out, &b, batch.count * k->width);
     k->pack(&out, &a, batch.count, &how);
@@ -214,6 +220,19 @@ static void test_words(jb_batch batch) {
               (bit(before.bits, i) && (accepted & jb_order(word, get(&a, i + 1)))));
     }
     CHECK(range.low == expected.low && range.high == expected.high);
+}
+
+// Stirring depends on the sum alone, and keeps different sums apart.
+static void test_stir(jb_batch batch) {
+    memcpy(&out, &a, batch.count * k->width);
+    memset(&other, 0, batch.count * k->width);
+    k->stir(&out, at(&a, 1), batch.count);
+    for (size_t i = 0; i < batch.count; i++)
+        set(&b, i, (int64_t)((uint64_t)get(&a, i) + (uint64_t)get(&a, i + 1)));
+    k->stir(&other, &b, batch.count);
+    CHECK(memcmp(&out, &other, batch.count * k->width) == 0);
+    for (size_t i = 0; i < batch.count; i++)
+        CHECK(find(&out, i, get(&out, i)) == find(&b, i, get(&b, i)));
 }
 
 static void check_runs(const jb_batch *batch, const jb_found *found, const void *runs) {
@@ -407,7 +426,7 @@ int main(int argc, char **argv) {
     static const char *const names[JB_ISA_COUNT] = {"scalar", "avx2", "avx512", "neon"};
     static void (*const tests[])(jb_batch) = {
         test_selecting, test_copying, test_partition, test_table,   test_expand, test_sort,
-        test_merge,     test_within,  test_bloom,     test_records, test_words};
+        test_merge,     test_within,  test_bloom,     test_records, test_words,  test_stir};
     int required = argc - 1;
     for (jb_isa isa = 0; isa < JB_ISA_COUNT; isa++) {
         isa_name = names[isa];

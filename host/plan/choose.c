@@ -17,9 +17,6 @@ enum {
 // and a row that a range join sorts or looks up.
 static const double LOOP_PAIR = 0.1, RESIDUAL_PAIR = 3, RANGE_ROW = 40;
 
-// A filter that passes more would be dropped at its trial.
-static const double MOST_FILTERED_MATCH = 0.5;
-
 static jb_side smaller_side(const jb_query *query) {
     return query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
 }
@@ -69,30 +66,36 @@ static void choose_unkeyed(jb_method *method, const jb_request *request, const j
         method->build = jb_other(smaller);
 }
 
-jb_method jb_choose_method(const jb_request *request, const jb_query *query, jb_pool *pool,
-                           const jb_device_info *device) {
+static jb_method choose_by_rule(const jb_request *request, const jb_query *query,
+                                const jb_terms *terms, jb_pool *pool,
+                                const jb_device_info *device) {
     const size_t l3_bytes = jb_pool_topology(pool)->l3_bytes;
     jb_method method = request->method;
-    jb_terms terms;
-    jb_place_terms(&terms, query);
     if (request->any_build)
         method.build = smaller_side(query);
     const size_t build_rows = query->tables[method.build]->rows;
     const bool large = build_rows * TABLE_BYTES_PER_ROW > l3_bytes;
     // No GPU has been measured, and its memory serves random reads far better than a CPU's.
-    if (method.strategy == JB_STRATEGY_AUTO && terms.keys.count)
+    if (method.strategy == JB_STRATEGY_AUTO && terms->keys.count)
         method.strategy =
             large && (!device || device->is_cpu) ? JB_SHUFFLE_HASH : JB_BROADCAST_HASH;
     if (!jb_strategies[method.strategy].needs_key) {
-        choose_unkeyed(&method, request, query, &terms, jb_pool_threads(pool), device);
+        choose_unkeyed(&method, request, query, terms, jb_pool_threads(pool), device);
     } else if (device && request->any_filter && large && build_rows <= l3_bytes / 4 &&
-               jb_keys_are_plain(&terms.keys) &&
+               jb_keys_are_plain(&terms->keys) &&
                build_rows * FILTERED_SIZE_RATIO <= query->tables[jb_other(method.build)]->rows) {
         // The host may not look at a device's input, so the device tries the filter out.
         method.filter = JB_FILTER_BLOOM;
         method.filter_on_trial = true;
     }
     return method;
+}
+
+jb_method jb_choose_method(const jb_request *request, const jb_query *query, jb_pool *pool,
+                           const jb_device_info *device) {
+    jb_terms terms;
+    jb_place_terms(&terms, query);
+    return choose_by_rule(request, query, &terms, pool, device);
 }
 
 typedef struct {
@@ -111,7 +114,7 @@ static candidate cheapest(const jb_request *request, const jb_situation *situati
                 method.build = (jb_side)side;
                 const bool futile =
                     method.filter != JB_FILTER_NONE &&
-                    situation->sides[jb_other(method.build)].match > MOST_FILTERED_MATCH;
+                    situation->sides[jb_other(method.build)].match > JB_MOST_PASSING;
                 if (method.strategy == excluded ||
                     (request->any_filter ? futile : method.filter != request->method.filter) ||
                     (!request->any_build && method.build != request->method.build))
@@ -152,12 +155,10 @@ static void explain_costs(jb_passage *why, const candidate *best, const jb_reque
 
 // Few keys with an inequality beside them leave the residual most of the work.
 static bool choose_range(jb_method *method, const jb_request *request, const jb_query *query,
-                         double pairs, size_t threads) {
-    jb_terms terms;
-    jb_place_terms(&terms, query);
-    const jb_side sorted = side_to_sort(request, query, &terms, pairs, threads);
+                         const jb_terms *terms, double pairs, size_t threads) {
+    const jb_side sorted = side_to_sort(request, query, terms, pairs, threads);
     const bool cheaper = request->method.filter == JB_FILTER_NONE &&
-                         range_cost(query, &terms, sorted, pairs, threads) < RESIDUAL_PAIR * pairs;
+                         range_cost(query, terms, sorted, pairs, threads) < RESIDUAL_PAIR * pairs;
     if (cheaper)
         *method = (jb_method){.strategy = JB_RANGE_JOIN, .build = sorted};
     return cheaper;
@@ -183,7 +184,9 @@ static void explain_rule(jb_passage *why, const jb_method *method, bool on_devic
 
 bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, const jb_query *query,
                jb_pool *pool, jb_isa isa, const jb_device_info *device, jb_error *error) {
-    *method = jb_choose_method(request, query, pool, device);
+    jb_terms terms;
+    jb_place_terms(&terms, query);
+    *method = choose_by_rule(request, query, &terms, pool, device);
     if (device || request->method.strategy != JB_STRATEGY_AUTO ||
         !jb_strategies[method->strategy].needs_key) {
         if (why)
@@ -191,11 +194,12 @@ bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, co
         return true;
     }
     jb_situation situation;
-    JB_TRY(jb_assess(&situation, query, pool, isa, error));
+    JB_TRY(jb_assess(&situation, query, &terms, pool, isa, error));
     const candidate best = cheapest(request, &situation, JB_STRATEGY_AUTO);
     *method = best.method;
     method->filter_on_trial = request->any_filter;
-    const bool ranged = choose_range(method, request, query, best.cost.pairs, situation.threads);
+    const bool ranged =
+        choose_range(method, request, query, &terms, best.cost.pairs, situation.threads);
     if (why && ranged)
         explain_rule(why, method, false);
     else if (why)

@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "join/cpu/dense.h"
-#include "kernels/common/bloom.h"
+#include "join/cpu/filter.h"
+#include "join/cpu/index.h"
 
 // Nanoseconds on one core, fitted by least squares to random workloads on the machine of
 // docs/performance.md. Only their ratios matter.
@@ -41,8 +42,7 @@ static void add_accesses(const tally *t, double count, double bytes) {
     const jb_topology *const caches = t->in->topology;
     t->work[JB_WORK_PAST_L1] += count * fmax(1 - (double)caches->l1_bytes / fmax(bytes, 1), 0);
     t->work[JB_WORK_PAST_L2] += count * fmax(1 - (double)caches->l2_bytes / fmax(bytes, 1), 0);
-    t->work[JB_WORK_PAST_L3] +=
-        count * fmax(1 - (double)caches->l3_bytes / JB_L3_SHARE / fmax(bytes, 1), 0);
+    t->work[JB_WORK_PAST_L3] += count * fmax(1 - (double)jb_l3_share(caches) / fmax(bytes, 1), 0);
 }
 
 static void add_partitioning(const tally *t, double rows, double fetched) {
@@ -96,7 +96,7 @@ static void add_filter(tally *t, jb_filter filter, bool preserved) {
     t->work[JB_WORK_START]++;
     if (filter == JB_FILTER_BLOOM) {
         const double bytes =
-            4.0 * jb_bloom_blocks((uint64_t)t->build->rows, t->in->topology->l2_bytes);
+            4.0 * jb_filter_blocks(t->in->topology, (size_t)t->build->rows, (size_t)t->probes);
         t->work[JB_WORK_BLOOM_ADD] += t->build->rows;
         t->work[JB_WORK_BLOOM_TEST] += t->probes;
         add_accesses(t, t->build->rows * t->build->cold + t->probes * t->probe->cold, bytes);
@@ -159,10 +159,7 @@ static jb_layout lay_out(const jb_situation *in, jb_terms *terms, jb_side build)
     jb_layout layout = {.rechecks = terms->residual.count,
                         .width =
                             jb_max(in->sides[JB_LEFT].key_width, in->sides[JB_RIGHT].key_width)};
-    layout.need = layout.rechecks                  ? JB_FIND_VALUES
-                  : jb_emits_singles(emits, build) ? JB_FIND_SLOTS
-                  : emits->pairs                   ? JB_FIND_VALUES
-                                                   : JB_FIND_HITS;
+    layout.need = jb_need_for(layout.rechecks ? &(jb_emits){.pairs = true} : emits, build);
     for (size_t i = 0; i < 2; i++) {
         const jb_side side = i ? jb_other(build) : build;
         const jb_column *const payload = jb_cargo_of(query, side).payload;
@@ -175,15 +172,13 @@ static jb_layout lay_out(const jb_situation *in, jb_terms *terms, jb_side build)
     return layout;
 }
 
-bool jb_assess(jb_situation *situation, const jb_query *query, jb_pool *pool, jb_isa isa,
-               jb_error *error) {
+bool jb_assess(jb_situation *situation, const jb_query *query, jb_terms *terms, jb_pool *pool,
+               jb_isa isa, jb_error *error) {
     *situation = (jb_situation){
         .query = query, .topology = jb_pool_topology(pool), .threads = jb_pool_threads(pool)};
-    jb_terms terms;
-    jb_place_terms(&terms, query);
-    JB_TRY(jb_sample(situation->sides, query, &terms, pool, isa, error));
+    JB_TRY(jb_sample(situation->sides, query, terms, pool, isa, error));
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
-        situation->layouts[side] = lay_out(situation, &terms, side);
+        situation->layouts[side] = lay_out(situation, terms, side);
     return true;
 }
 

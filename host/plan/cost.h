@@ -49,9 +49,9 @@ typedef struct {
     jb_layout layouts[2];
 } jb_situation;
 
-// Samples the tables.
-bool jb_assess(jb_situation *situation, const jb_query *query, jb_pool *pool, jb_isa isa,
-               jb_error *error);
+// Samples the tables. The terms are left as they were.
+bool jb_assess(jb_situation *situation, const jb_query *query, jb_terms *terms, jb_pool *pool,
+               jb_isa isa, jb_error *error);
 
 typedef struct {
     double amounts[JB_WORK_KINDS];

@@ -63,7 +63,7 @@ bool jb_execution_stage(jb_execution *e, jb_error *error) {
 bool jb_execution_run(jb_execution *e, jb_error *error) {
     const jb_backend *const backend = &e->backend;
     e->profile = (jb_profile){.mark = jb_now()};
-    e->query = query_to_run(e, &e->simplified);
+    e->query = query_to_run(e, &e->simplified); // again, since planning is on the clock
     JB_TRY(jb_result_init(&e->result, e->query, error) && plan(e, error));
     e->result.writer = e->writer;
     if (backend->device)

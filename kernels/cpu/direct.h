@@ -12,9 +12,6 @@ INLINE void direct_slots(uint32_t *restrict slots, const jb_hash_table *table,
     const uword *const keys = batch->keys, low = (uword)table->low, outside = table->bucket_count;
     for (size_t i = 0, count = padded_count(batch); i < count; i++)
         slots[i] = (uint32_t)(keys[i] - low < outside ? keys[i] - low : outside);
-    // The lanes past the batch must stay out of slots that another thread may be filling.
-    for (size_t i = batch->count, end = padded_count(batch); i < end; i++)
-        slots[i] = (uint32_t)outside;
 }
 
 INLINE word *direct_value(const jb_hash_table *table, size_t slot) {

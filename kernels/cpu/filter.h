@@ -6,73 +6,60 @@
 
 #include "kernels/common/bloom.h"
 
-// A filter of up to this many blocks stays so near that asking for them first is wasted work.
-enum { NEARBY_BLOCKS = 1 << 15 };
+// Hashing runs this many rows ahead of testing, and so fills the waits for memory.
+enum { HASHED_AHEAD = 64 };
 
-// Hashes 64 keys into each one's block and pattern.
-INLINE void bloom_places(uint32_t *places, uint32_t *patterns, const word *keys,
-                         uint32_t block_count) {
-    for (size_t i = 0; i < 64; i += HASHED_ROWS) {
-        simd32 hashes[HASHED_VECTORS];
-        hash_rows(hashes, keys + i, JB_FILTER_SEED);
-        EACH_VECTOR (v) {
-            ((simd32 *)(places + i))[v] = simd_scale(hashes[v], block_count);
-            hashes[v] = JB_BLOOM_STIR(hashes[v]);
-        }
-        EACH_VECTOR (v)
-            ((simd32 *)(patterns + i))[v] = JB_BLOOM_PATTERN(hashes[v]);
-    }
+typedef struct {
+    _Alignas(64) uint32_t places[JB_BATCH], patterns[JB_BATCH];
+} bloom_bits;
+
+// Hashes a vector of keys, from `row` on, into each one's block and pattern.
+INLINE void bloom_hash(bloom_bits *out, const word *keys, size_t row, uint32_t block_count) {
+    const simd32 folded = simd_fold(keys + row, JB_FILTER_SEED);
+    const simd32 hashes = JB_MIX(folded, JB_FILTER_SEED), stirred = JB_BLOOM_STIR(hashes);
+    *(simd32 *)(out->places + row) = simd_scale(hashes, block_count);
+    *(simd32 *)(out->patterns + row) = JB_BLOOM_PATTERN(stirred);
 }
 
 static void bloom_add(uint32_t *blocks, uint32_t block_count, const jb_batch *batch) {
-    _Alignas(64) uint32_t places[JB_BATCH], patterns[JB_BATCH];
+    bloom_bits hashed;
     const size_t count = batch->count;
-    for (size_t i = 0; i < count; i += 64)
-        bloom_places(places + i, patterns + i, (const word *)batch->keys + i, block_count);
-    FOR_EACH_INDEX(i, place, places, count, {
+    for (size_t row = 0; row < count; row += SIMD32_LANES)
+        bloom_hash(&hashed, batch->keys, row, block_count);
+    FOR_EACH_INDEX(i, place, hashed.places, count, {
         if (i % LINE_WORDS == 0)
             prefetch_ahead(batch, i);
-        blocks[place] |= patterns[i];
+        blocks[place] |= hashed.patterns[i];
     });
 }
 
-// Tests 64 rows, while asking for the blocks of the `next` 64, if any.
-INLINE uint64_t bloom_bits(const uint32_t *blocks, const uint32_t *places, const uint32_t *patterns,
-                           const uint32_t *next, const jb_batch *batch, size_t first) {
-    uint64_t bits = 0;
+INLINE unsigned bloom_passes(const uint32_t *blocks, const bloom_bits *hashed, size_t row) {
+    simd32 loaded = {0};
     UNROLLED
-    for (size_t i = 0; i < 64; i += SIMD32_LANES) {
-        if (i % LINE_WORDS == 0)
-            prefetch_ahead(batch, first + i);
-        simd32 loaded = {0};
-        UNROLLED
-        for (size_t lane = 0; lane < SIMD32_LANES; lane++) {
-            if (next)
-                __builtin_prefetch(blocks + next[i + lane]);
-            loaded[lane] = blocks[places[i + lane]];
-        }
-        const simd32 missing = *(const simd32 *)(patterns + i) & ~loaded;
-        bits |= (uint64_t)simd32_bits((simd32)(missing == 0)) << i;
-    }
-    return bits;
+    for (size_t lane = 0; lane < SIMD32_LANES; lane++)
+        loaded[lane] = blocks[hashed->places[row + lane]];
+    return simd32_bits((simd32)((*(const simd32 *)(hashed->patterns + row) & ~loaded) == 0));
 }
 
-// Hashing runs 64 rows ahead of testing, so that it fills the waits for memory.
 static void bloom_test(const uint32_t *blocks, uint32_t block_count, const jb_batch *batch,
                        jb_mask *passed) {
-    _Alignas(64) uint32_t places[JB_BATCH], patterns[JB_BATCH];
+    bloom_bits hashed;
     const word *const keys = batch->keys;
-    const size_t count = batch->count;
+    const size_t count = padded_count(batch);
     *passed = (jb_mask){{0}};
-    if (count)
-        bloom_places(places, patterns, keys, block_count);
-    for (size_t first = 0, next = 64; first < count; first = next, next += 64) {
-        if (next < count)
-            bloom_places(places + next, patterns + next, keys + next, block_count);
-        passed->bits[first / 64] =
-            next < count && block_count > NEARBY_BLOCKS
-                ? bloom_bits(blocks, places + first, patterns + first, places + next, batch, first)
-                : bloom_bits(blocks, places + first, patterns + first, NULL, batch, first);
+    for (size_t row = 0; count && row < HASHED_AHEAD; row += SIMD32_LANES)
+        bloom_hash(&hashed, keys, row, block_count);
+    for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
+        unsigned bits = 0;
+        UNROLLED
+        for (size_t i = 0; i < JB_LINE_ROWS; i += SIMD32_LANES) {
+            if (i % LINE_WORDS == 0)
+                prefetch_ahead(batch, line + i);
+            if (line + HASHED_AHEAD < count)
+                bloom_hash(&hashed, keys, line + i + HASHED_AHEAD, block_count);
+            bits |= bloom_passes(blocks, &hashed, line + i) << i;
+        }
+        set_line_bits(passed, line, bits);
     }
-    jb_mask_trim(passed, count);
+    jb_mask_trim(passed, batch->count);
 }

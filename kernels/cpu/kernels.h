@@ -146,6 +146,7 @@ typedef struct {
     size_t width; // bytes in a word
 
     // move.h
+    size_t (*list_rows)(uint32_t *out, const jb_mask *mask);
     size_t (*compress)(void *out, const void *words, const jb_mask *keep, size_t count);
     void (*widen)(void *out, const int32_t *values, size_t count);
     // Also tells whether the words count up by one.
@@ -156,9 +157,9 @@ typedef struct {
     void (*gather)(void *out, const void *column, size_t stride, const uint32_t *rows,
                    size_t count);
     void (*spread)(void *out, size_t stride, const void *words, size_t count);
-    // The first word of each record, while asking for as many records `ahead`.
+    // The first word of each record, while asking for `ahead_bytes` a record from `ahead` on.
     void (*first_words)(void *out, const char *records, size_t stride, size_t count,
-                        const char *ahead);
+                        const char *ahead, size_t ahead_bytes);
     // Copies whole cache lines to an aligned `out`, past the caches. No fence is needed: the
     // atomic operation with which a worker finishes its work drains these stores.
     void (*stream)(void *out, const void *words, size_t count);

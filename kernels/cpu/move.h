@@ -7,16 +7,29 @@
 // With fewer than one row in this many, visiting the set bits beats shuffling every vector.
 enum { SPARSE_SELECTION = 8 };
 
-// Rows are taken eight at a time, whether or not there are so many, which spares a mispredicted
-// branch for each word of the mask.
-INLINE word *compress_sparse(word *to, const word *from, uint64_t bits) {
-    word *const end = to + __builtin_popcountll(bits);
-    do {
-        UNROLLED
-        for (size_t i = 0; i < 8; i++, bits &= bits - 1)
-            *to++ = from[__builtin_ctzll(bits | UINT64_C(1) << 63)];
-    } while (bits);
-    return end;
+// Rows are listed a few at a time, whether or not there are so many, which spares a mispredicted
+// branch for most words of the mask.
+static size_t list_rows(uint32_t *out, const jb_mask *mask) {
+    enum { STEP = 4 };
+    size_t count = 0;
+    for (uint32_t first = 0; first < JB_BATCH; first += 64) {
+        uint64_t bits = mask->bits[first / 64];
+        uint32_t *to = out + count;
+        count += (size_t)__builtin_popcountll(bits);
+        do {
+            UNROLLED
+            for (size_t i = 0; i < STEP; i++, bits &= bits - 1)
+                *to++ = first + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+        } while (bits);
+    }
+    return count;
+}
+
+INLINE void gather_by(word *restrict out, const char *from, size_t stride, const uint32_t *rows,
+                      size_t count) {
+    PRAGMA(GCC unroll 8)
+    for (size_t i = 0; i < count; i++)
+        out[i] = *(const word *)(from + rows[i] * stride);
 }
 
 // Vectors are shuffled in groups before any is stored, for the reason given at INDEX_GROUP.
@@ -41,11 +54,15 @@ INLINE word *compress_dense(word *to, const word *from, uint64_t bits) {
 }
 
 static size_t compress(void *out, const void *words, const jb_mask *keep, size_t count) {
-    const bool sparse = jb_mask_count(keep) * SPARSE_SELECTION < count;
+    if (jb_mask_count(keep) * SPARSE_SELECTION < count) {
+        uint32_t rows[JB_BATCH];
+        count = list_rows(rows, keep);
+        gather_by(out, words, sizeof(word), rows, count);
+        return count;
+    }
     word *to = out;
     for (size_t first = 0; first < count; first += 64)
-        to = sparse ? compress_sparse(to, (const word *)words + first, keep->bits[first / 64])
-                    : compress_dense(to, (const word *)words + first, keep->bits[first / 64]);
+        to = compress_dense(to, (const word *)words + first, keep->bits[first / 64]);
     return (size_t)(to - (word *)out);
 }
 
@@ -75,13 +92,6 @@ static void repeat(void *out, const void *value, size_t count) {
         simd_store((word *)out + i, copies);
 }
 
-INLINE void gather_by(word *restrict out, const char *from, size_t stride, const uint32_t *rows,
-                      size_t count) {
-    PRAGMA(GCC unroll 8)
-    for (size_t i = 0; i < count; i++)
-        out[i] = *(const word *)(from + rows[i] * stride);
-}
-
 static void gather(void *out, const void *column, size_t stride, const uint32_t *rows,
                    size_t count) {
     if (stride == sizeof(word))
@@ -97,10 +107,10 @@ static void spread(void *restrict out, size_t stride, const void *restrict words
 }
 
 static void first_words(void *restrict out, const char *records, size_t stride, size_t count,
-                        const char *ahead) {
+                        const char *ahead, size_t ahead_bytes) {
     PRAGMA(GCC unroll 4)
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(ahead + i * stride);
+        __builtin_prefetch(ahead + i * ahead_bytes);
         ((word *)out)[i] = *(const word *)(records + i * stride);
     }
 }

@@ -44,10 +44,6 @@ static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t 
 INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch,
                          bool prefetch) {
     hash_batch(homes, batch, table->seed, table->bucket_count);
-    // The lanes past the batch must stay out of buckets that another thread may be filling.
-    const uint32_t own = batch->count ? homes[0] : 0;
-    for (size_t i = batch->count; i < padded_count(batch); i++)
-        homes[i] = own;
     if (!prefetch)
         return;
     memset(homes + padded_count(batch), 0, PREFETCH_ROWS * sizeof *homes);
@@ -106,39 +102,36 @@ static size_t table_insert(const jb_hash_table *table, const jb_batch *batch, ui
                              : insert_batch(table, batch, slots, false);
 }
 
-// Looks in the home buckets of 64 rows, and returns their hits. `lanes` gets the slot of each.
-INLINE uint64_t probe_homes(void *buckets, const uint32_t *homes, const word *keys,
-                            const jb_batch *batch, size_t row, word *values, word *lanes,
-                            jb_find need, bool prefetch) {
+// Looks in the home buckets of JB_LINE_ROWS rows from `row` on, and returns their hits.
+INLINE unsigned probe_homes(void *buckets, const uint32_t *homes, const word *keys, size_t row,
+                            jb_find need, bool prefetch, jb_found *found) {
     static const _Alignas(32) word slot_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const bool has_values = need != JB_FIND_HITS;
-    uint64_t hits = 0;
-    for (size_t line = 0; line < 64; line += LINE_WORDS) {
-        uint64_t line_hits = 0;
-        prefetch_ahead(batch, row + line);
+    _Alignas(64) word lanes[JB_LINE_ROWS];
+    unsigned hits = 0;
+    UNROLLED
+    for (size_t step = 0; step < JB_LINE_ROWS; step += SIMD_PROBES) {
+        const size_t first = row + step;
+        simd_matches matches[SIMD_PROBES];
+        const word *bucket_values[SIMD_PROBES], *numbers[SIMD_PROBES];
         UNROLLED
-        for (size_t step = 0; step < LINE_WORDS; step += SIMD_PROBES) {
-            const size_t first = line + step;
-            simd_matches matches[SIMD_PROBES];
-            const word *bucket_values[SIMD_PROBES], *numbers[SIMD_PROBES];
-            UNROLLED
-            for (size_t i = 0; i < SIMD_PROBES; i++) {
-                if (prefetch)
-                    __builtin_prefetch(
-                        bucket_at(buckets, homes[first + i + PREFETCH_ROWS], has_values));
-                const word *const bucket = bucket_at(buckets, homes[first + i], has_values);
-                matches[i] = simd_match(bucket, keys[first + i]);
-                bucket_values[i] = bucket + BUCKET_SLOTS;
-                numbers[i] = slot_numbers;
-            }
-            line_hits |= (uint64_t)simd_hits(matches) << step;
-            if (has_values)
-                simd_pick(values + first, matches, bucket_values);
-            if (need == JB_FIND_SLOTS)
-                simd_pick(lanes + first, matches, numbers);
+        for (size_t i = 0; i < SIMD_PROBES; i++) {
+            if (prefetch)
+                __builtin_prefetch(
+                    bucket_at(buckets, homes[first + i + PREFETCH_ROWS], has_values));
+            const word *const bucket = bucket_at(buckets, homes[first + i], has_values);
+            matches[i] = simd_match(bucket, keys[first + i]);
+            bucket_values[i] = bucket + BUCKET_SLOTS;
+            numbers[i] = slot_numbers;
         }
-        hits |= line_hits << line;
+        hits |= simd_hits(matches) << step;
+        if (has_values)
+            simd_pick((word *)found->values.words + first, matches, bucket_values);
+        if (need == JB_FIND_SLOTS)
+            simd_pick(lanes + step, matches, numbers);
     }
+    for (size_t i = 0; need == JB_FIND_SLOTS && i < JB_LINE_ROWS; i++)
+        found->slots[row + i] = homes[row + i] * BUCKET_SLOTS + (uint32_t)lanes[i];
     return hits;
 }
 
@@ -187,19 +180,18 @@ INLINE void probe_overflow(const jb_hash_table *table, const uint32_t *homes, co
 INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_find need,
                        jb_found *found) {
     _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
-    _Alignas(64) word lanes[64];
-    home_buckets(homes, table, batch, table->prefetch);
+    const jb_hash_table in = *table;
+    const word *const keys = batch->keys;
+    const size_t count = padded_count(batch);
+    home_buckets(homes, table, batch, in.prefetch);
     found->hits = (jb_mask){{0}};
-    for (size_t first = 0; first < batch->count; first += 64) {
-        const word *const keys = (const word *)batch->keys + first;
-        word *const values = (word *)found->values.words + first;
-        found->hits.bits[first / 64] = table->prefetch
-                                           ? probe_homes(table->buckets, homes + first, keys, batch,
-                                                         first, values, lanes, need, true)
-                                           : probe_homes(table->buckets, homes + first, keys, batch,
-                                                         first, values, lanes, need, false);
-        for (size_t i = 0; need == JB_FIND_SLOTS && i < 64; i++)
-            found->slots[first + i] = homes[first + i] * BUCKET_SLOTS + (uint32_t)lanes[i];
+    for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
+        UNROLLED
+        for (size_t i = 0; i < JB_LINE_ROWS; i += LINE_WORDS)
+            prefetch_ahead(batch, line + i);
+        set_line_bits(&found->hits, line,
+                      in.prefetch ? probe_homes(in.buckets, homes, keys, line, need, true, found)
+                                  : probe_homes(in.buckets, homes, keys, line, need, false, found));
     }
     jb_mask_trim(&found->hits, batch->count);
     probe_overflow(table, homes, batch, need, found);

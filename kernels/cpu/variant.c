@@ -13,6 +13,7 @@
 
 const jb_kernels JB_VARIANT = {
     .width = sizeof(word),
+    .list_rows = list_rows,
     .compress = compress,
     .widen = widen,
     .narrow = narrow,

@@ -6,9 +6,6 @@
 // Up to this many halves of L2, a whole table is built sooner than its rows are partitioned.
 enum { JB_MOST_SERIAL_REGIONS = 8 };
 
-// Other cores have their part of L3, and the TLB covers no more than this one.
-enum { JB_L3_SHARE = 4 };
-
 // A range of keys as a direct table holds it. With no slots, the keys must be hashed.
 typedef struct {
     int64_t low;

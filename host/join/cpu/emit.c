@@ -3,21 +3,25 @@
 #include "join/cpu/select.h"
 #include "kernels/cpu/mask.h"
 
-static void mark_rows(const jb_job *job, jb_side side, const void *words, size_t count) {
-    uint8_t *const marks = job->row_marks[side];
-    uint32_t rows[JB_BATCH], fresh[JB_BATCH];
-    job->kernels->narrow(rows, words, count);
+void jb_mark(const jb_job *job, uint8_t *marks, const uint32_t *places, size_t count, bool shared) {
+    uint32_t fresh[JB_BATCH + JB_OVERRUN];
     // Looking first keeps a line that other threads read from being taken from them.
-    if (side == job->build) {
-        size_t kept = 0;
+    if (shared) {
+        uint8_t seen[JB_BATCH];
         for (size_t i = 0; i < count; i++)
-            fresh[i] = !jb_is_matched(marks, rows[i]);
-        for (size_t i = 0; i < count; kept += fresh[i++])
-            rows[kept] = rows[i];
-        count = kept;
+            seen[i] = __atomic_load_n(&marks[places[i]], __ATOMIC_RELAXED);
+        const jb_mask unmatched = jb_mask_of_bytes(seen, count, JB_MARK_UNMATCHED);
+        count = job->narrow->compress(fresh, places, &unmatched, count);
+        places = fresh;
     }
     for (size_t i = 0; i < count; i++)
-        __atomic_store_n(&marks[rows[i]], JB_MARK_MATCHED, __ATOMIC_RELAXED);
+        __atomic_store_n(&marks[places[i]], JB_MARK_MATCHED, __ATOMIC_RELAXED);
+}
+
+static void mark_rows(const jb_job *job, jb_side side, const void *words, size_t count) {
+    uint32_t rows[JB_BATCH];
+    job->kernels->narrow(rows, words, count);
+    jb_mark(job, job->row_marks[side], rows, count, side == job->build);
 }
 
 void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size_t count) {

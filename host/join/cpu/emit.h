@@ -26,6 +26,9 @@ static inline bool jb_is_matched(const uint8_t *marks, size_t index) {
     return __atomic_load_n(&marks[index], __ATOMIC_RELAXED) & JB_MARK_MATCHED;
 }
 
+// Marks up to a batch of rows or slots as matched. Other threads may be marking `shared` ones too.
+void jb_mark(const jb_job *job, uint8_t *marks, const uint32_t *places, size_t count, bool shared);
+
 // The mark that the side's rows must have to be emitted on their own.
 static inline uint8_t jb_emitted_mark(const jb_emits *emits, jb_side side) {
     return emits->matched[side] ? JB_MARK_MATCHED : JB_MARK_UNMATCHED;

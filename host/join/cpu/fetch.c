@@ -14,32 +14,16 @@ void jb_select(jb_selection *rows, const jb_job *job, jb_side side, const jb_rec
     const size_t first = count ? rows->list[0] : 0, last = count ? rows->list[count - 1] : 0;
     rows->count = count;
     rows->stride = records ? records->stride : 0;
-    if (records) {
-        rows->order = JB_ROWS_CACHED;
-        for (size_t i = 0; !records->cached && i < count; i++) {
-            const char *const record = records->base + rows->list[i] * records->stride;
-            for (size_t byte = 0; byte < records->stride; byte += JB_CACHE_LINE)
-                __builtin_prefetch(record + byte);
-            __builtin_prefetch(record + records->stride - 1);
-        }
-    } else if (consecutive && last + JB_OVERRUN < all) {
-        rows->order = JB_ROWS_CONSECUTIVE;
-    } else {
-        const bool near = last - first <= LONGEST_SPAN * JB_BATCH ||
-                          all * sizeof(int64_t) <= jb_l2_bytes(job) / 2;
-        rows->order = near ? JB_ROWS_CACHED : JB_ROWS_SCATTERED;
-    }
-}
-
-// Asking for every line first keeps more misses in flight than the loads alone would.
-static void prefetch_rows(const jb_selection *rows, const char *from, size_t width) {
-    for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && i < rows->count; i++)
-        __builtin_prefetch(from + rows->list[i] * width);
+    const bool near =
+        last - first <= LONGEST_SPAN * JB_BATCH || all * sizeof(int64_t) <= jb_l2_bytes(job) / 2;
+    rows->order = records                                  ? JB_ROWS_SCATTERED
+                  : consecutive && last + JB_OVERRUN < all ? JB_ROWS_CONSECUTIVE
+                  : near                                   ? JB_ROWS_CACHED
+                                                           : JB_ROWS_SCATTERED;
 }
 
 const void *jb_fetch(const jb_job *job, const jb_selection *rows, const void *values, size_t width,
                      jb_words *room) {
-    prefetch_rows(rows, values, width);
     if (rows->count && rows->order == JB_ROWS_CONSECUTIVE)
         return (const char *)values + rows->list[0] * width;
     jb_kernels_of_width(job, width)
@@ -51,7 +35,6 @@ bool jb_fetch_out(const jb_job *job, const jb_selection *rows, const void *value
                   void *out) {
     if (rows->order == JB_ROWS_CONSECUTIVE || rows->count % JB_LINE_ROWS)
         return false;
-    prefetch_rows(rows, values, width);
     jb_kernels_of_width(job, width)
         ->gather_out(out, values, rows->stride ? rows->stride : width, rows->list, rows->count);
     return true;
@@ -71,7 +54,6 @@ void jb_prefetch_texts(const jb_selection *rows, const jb_column *column,
     // A record's texts are in it, unless they are too long.
     const bool inside =
         rows->stride && (size_t)((const char *)column->values - column->heap) < rows->stride;
-    for (size_t i = 0;
-         (rows->stride ? !inside : rows->order == JB_ROWS_SCATTERED) && i < rows->count; i++)
+    for (size_t i = 0; rows->order == JB_ROWS_SCATTERED && !inside && i < rows->count; i++)
         __builtin_prefetch(jb_text_of(column, references[i]).bytes);
 }

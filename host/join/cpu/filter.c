@@ -54,11 +54,17 @@ static void merge_copies(void *context, size_t begin, size_t end, size_t worker)
     }
 }
 
+// It may take a bit for each row that it tests, for as long as it stays in L3.
+uint32_t jb_filter_blocks(const jb_topology *caches, size_t keys, size_t tests) {
+    return jb_bloom_blocks(keys, jb_clamp(tests / 8, caches->l2_bytes, jb_l3_share(caches)));
+}
+
 static bool make_bloom(jb_job *job, jb_runtime_filter *filter, jb_piece keys) {
     const size_t copies =
         jb_clamp(keys.rows / JB_MORSEL_ROWS, 1, jb_min(job->threads, MOST_COPIES));
     bloom_making m = {job, filter, keys, copies, jb_divide_up(keys.rows, copies)};
-    filter->block_count = jb_bloom_blocks(keys.rows, jb_l2_bytes(job));
+    filter->block_count = jb_filter_blocks(jb_pool_topology(job->pool), keys.rows,
+                                           job->inputs[job->probe].active_rows);
     JB_TRY(filter->blocks = jb_job_allocate(job, copies * filter->block_count * sizeof(uint32_t)));
     jb_parallel(job->pool, copies, 1, fill_copies, &m);
     jb_parallel(job->pool, filter->block_count, JB_MORSEL_ROWS, merge_copies, &m);
@@ -87,7 +93,7 @@ bool jb_filter_prunes(jb_job *job, const jb_runtime_filter *filter) {
                            .rows = jb_min(probe->rows - first, JB_OVERRUN),
                            .quiet = true},
                 count_passing, &t);
-    return 2 * t.passed < t.tried;
+    return (double)t.passed < JB_MOST_PASSING * (double)t.tried;
 }
 
 const jb_runtime_filter *jb_make_filter(jb_job *job, jb_filter kind) {

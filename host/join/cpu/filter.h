@@ -12,3 +12,6 @@ jb_mask jb_apply_filter(const jb_job *job, const jb_runtime_filter *filter, cons
 
 // Whether it turns away most of some probe rows.
 bool jb_filter_prunes(jb_job *job, const jb_runtime_filter *filter);
+
+// The 32-bit blocks of a Bloom filter.
+uint32_t jb_filter_blocks(const jb_topology *caches, size_t keys, size_t tests);

@@ -16,10 +16,10 @@ static size_t bucket_slots(const jb_job *job) {
     return JB_BUCKET_KEY_BYTES / job->kernels->width;
 }
 
-// Half of L2; or while it stays in L3, a byte for each lookup, which repays clearing that byte.
-static size_t spare_bytes_for(const jb_job *job, size_t lookups) {
-    const size_t cached = jb_pool_topology(job->pool)->l3_bytes / JB_L3_SHARE;
-    return jb_max(jb_l2_bytes(job) / 2, jb_min(lookups, cached));
+// A byte for each lookup repays the clearing of that byte, for as long as the table stays in L3.
+static size_t shared_spare_bytes(const jb_job *job) {
+    return jb_clamp(job->inputs[job->probe].active_rows, jb_l2_bytes(job) / 2,
+                    jb_l3_share(jb_pool_topology(job->pool)));
 }
 
 // A table that stays within `spare_bytes` gets up to twice the slots, and then hardly overflows.
@@ -170,11 +170,10 @@ static bool start_runs(jb_job *job, jb_index *index, region *regions, size_t cou
 }
 
 // Stores the distinct keys, and leaves their number in the region.
-static bool fill_table(jb_worker *worker, region *whole, jb_key_span span, size_t expected_keys,
-                       jb_find need, jb_index *index) {
-    const jb_job *const job = worker->job;
-    const size_t lookups = whole->rows.input ? job->inputs[job->probe].active_rows : 0;
-    size_t buckets = buckets_for(job, expected_keys, spare_bytes_for(job, lookups), need);
+static bool fill_table(jb_worker *worker, region *whole, jb_table_size size, jb_find need,
+                       jb_index *index) {
+    const jb_key_span span = size.span;
+    size_t buckets = buckets_for(worker->job, size.keys, size.spare_bytes, need);
     uint32_t *const row_slots = reserve_row_slots(worker->job, index, whole->rows.rows, need);
     // A new seed also parts keys that one hash cannot tell apart.
     for (uint32_t seed = JB_TABLE_SEED;; seed = jb_next_seed(seed), buckets *= 2) {
@@ -190,10 +189,10 @@ static bool fill_table(jb_worker *worker, region *whole, jb_key_span span, size_
     }
 }
 
-bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_key_span span, size_t expected_keys,
-                   jb_find need, jb_index *index) {
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_table_size size, jb_find need,
+                   jb_index *index) {
     region whole = {.rows = rows};
-    JB_TRY(fill_table(worker, &whole, span, expected_keys, need, index));
+    JB_TRY(fill_table(worker, &whole, size, need, index));
     if (start_runs(worker->job, index, &whole, 1)) {
         group_region(worker, &whole);
         index->longest_run = whole.longest_run;
@@ -218,8 +217,8 @@ static void step_regions(void *context, size_t begin, size_t end, size_t worker)
 static bool estimate_region_keys(jb_job *job, const jb_piece *partitions, size_t *keys) {
     jb_index trial = {0};
     region sample = {.rows = partitions[partitions[1].rows < partitions[0].rows]};
-    JB_TRY(fill_table(job->workers, &sample, (jb_key_span){0}, sample.rows.rows, JB_FIND_HITS,
-                      &trial));
+    JB_TRY(fill_table(job->workers, &sample, (jb_table_size){.keys = sample.rows.rows},
+                      JB_FIND_HITS, &trial));
     *keys = sample.keys;
     return true;
 }
@@ -230,21 +229,18 @@ bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *ind
     const jb_key_span span = jb_build_span(job, need);
     const jb_partitioning how = jb_table_partitioning(job, span, need, 0, 1);
     const size_t count = how.count;
+    const jb_table_size size = {span, job->inputs[job->build].active_rows, shared_spare_bytes(job)};
     if (count <= JB_MOST_SERIAL_REGIONS)
-        return jb_hash_index(job->workers, rows, span, job->inputs[job->build].active_rows, need,
-                             index);
+        return jb_hash_index(job->workers, rows, size, need, index);
 
     const jb_piece *const partitions =
-        quiet ? jb_partition(job, rows, &how) : jb_partition_side(job, job->build, &how, false);
+        quiet ? jb_partition(job, rows, &how) : jb_partition_side(job, job->build, &how);
     region *const regions = jb_job_allocate(job, count * sizeof *regions);
     size_t keys = 0;
     JB_TRY(partitions && regions && (span.slots || estimate_region_keys(job, partitions, &keys)));
-    const size_t buckets =
-        span.slots
-            ? (size_t)1 << how.shift
-            : buckets_for(job, keys,
-                          spare_bytes_for(job, job->inputs[job->probe].active_rows) / count, need);
-    uint32_t *row_slots = reserve_row_slots(job, index, job->inputs[job->build].active_rows, need);
+    const size_t buckets = span.slots ? (size_t)1 << how.shift
+                                      : buckets_for(job, keys, size.spare_bytes / count, need);
+    uint32_t *row_slots = reserve_row_slots(job, index, size.keys, need);
     JB_TRY(allocate_table(job, index, span, count * buckets, JB_PARTITION_SEED, need));
     for (size_t i = 0; i < count; i++) {
         regions[i] = (region){.index = index,
@@ -257,8 +253,8 @@ bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *ind
     jb_parallel(job->pool, count, 1, step_regions, &(region_step){job, regions, fill_region});
     for (size_t i = 0; i < count; i++)
         if (regions[i].keys == SIZE_MAX) // only keys chosen against this hash get here
-            return jb_hash_index(job->workers, jb_merge_partitions(partitions, count), span,
-                                 rows.rows, need, index);
+            return jb_hash_index(job->workers, jb_merge_partitions(partitions, count), size, need,
+                                 index);
 
     if (start_runs(job, index, regions, count))
         jb_parallel(job->pool, count, 1, step_regions, &(region_step){job, regions, group_region});

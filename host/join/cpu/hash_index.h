@@ -12,9 +12,16 @@ enum { JB_SLOTS_PER_KEY = 2 };
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes, size_t fewest);
 
-// On one thread. A hash table starts with room for `expected_keys`, and grows if there are more.
-bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_key_span span, size_t expected_keys,
-                   jb_find need, jb_index *index);
+// Without a span, a hash table starts with room for `keys`, and grows if there are more. It takes
+// more room than it needs while that stays within `spare_bytes`.
+typedef struct {
+    jb_key_span span;
+    size_t keys, spare_bytes;
+} jb_table_size;
+
+// On one thread.
+bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_table_size size, jb_find need,
+                   jb_index *index);
 
 // Of the whole build side, on all threads. A quiet index leaves the side as it is, for another.
 bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index);

@@ -6,10 +6,10 @@
 // Added to the mark of a long run's first row once all its rows are matched.
 enum { MARK_RUN_SETTLED = 4 };
 
-jb_find jb_index_need(const jb_job *job) {
-    return jb_emits_singles(&job->wanted, job->build) ? JB_FIND_SLOTS
-           : job->wanted.pairs                        ? JB_FIND_VALUES
-                                                      : JB_FIND_HITS;
+jb_find jb_need_for(const jb_emits *wanted, jb_side build) {
+    return jb_emits_singles(wanted, build) ? JB_FIND_SLOTS
+           : wanted->pairs                 ? JB_FIND_VALUES
+                                           : JB_FIND_HITS;
 }
 
 static void pair_with_long_run(jb_worker *worker, const void *probe_word, const void *run,
@@ -68,9 +68,9 @@ void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
     const jb_job *const job = worker->job;
     const size_t count = batch->count, hits = jb_mask_count(&found->hits);
     if (index->marks) {
-        uint8_t *const marks = index->marks;
-        JB_FOR_EACH_ROW (row, &found->hits)
-            __atomic_store_n(&marks[found->slots[row]], JB_MARK_MATCHED, __ATOMIC_RELAXED);
+        uint32_t slots[JB_BATCH + JB_OVERRUN];
+        job->narrow->compress(slots, found->slots, &found->hits, count);
+        jb_mark(job, index->marks, slots, hits, index->shared);
     }
     if (job->wanted.matched[job->probe])
         jb_emit_selected(worker, job->probe, batch->carried, &found->hits, count);

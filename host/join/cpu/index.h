@@ -13,13 +13,18 @@ typedef struct {
     void *runs;
     size_t longest_run;
     uint8_t *marks; // for each slot, when build rows are wanted on their own
+    bool shared;    // several threads probe it
     struct {
         jb_buffer keys, values, runs, marks, row_slots;
     } storage;
 } jb_index;
 
-// What the job needs from a lookup. With JB_FIND_HITS an index keeps only its distinct keys.
-jb_find jb_index_need(const jb_job *job);
+// What is needed from a lookup. With JB_FIND_HITS an index keeps only its distinct keys.
+jb_find jb_need_for(const jb_emits *wanted, jb_side build);
+
+static inline jb_find jb_index_need(const jb_job *job) {
+    return jb_need_for(&job->wanted, job->build);
+}
 
 // Emits what a batch of probe rows has found, and marks the slots.
 void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,

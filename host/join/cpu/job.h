@@ -103,6 +103,11 @@ static inline size_t jb_l2_bytes(const jb_job *job) {
     return jb_pool_topology(job->pool)->l2_bytes;
 }
 
+// Other cores have their part of L3, and the TLB covers no more than this one.
+static inline size_t jb_l3_share(const jb_topology *caches) {
+    return caches->l3_bytes / 4;
+}
+
 // prepare.c: applies the one-sided terms, encodes the keys and sets up the inputs.
 bool jb_prepare(jb_job *job);
 

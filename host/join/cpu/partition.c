@@ -87,8 +87,10 @@ static void partition_batch(jb_worker *worker, const jb_batch *batch, void *cont
     }
     if (!w->cursors || !w->chains)
         return;
-    if (!p->records) {
-        job->kernels->partition(p->how, batch, w->cursors, refill, w);
+    jb_batch tuples = *batch;
+    jb_words room;
+    if (!p->records || jb_records_as_tuples(job, p->records, &tuples, &room)) {
+        job->kernels->partition(p->how, &tuples, w->cursors, refill, w);
         return;
     }
     char *places[JB_BATCH];
@@ -162,7 +164,7 @@ jb_piece *jb_partition(jb_job *job, jb_piece side, const jb_partitioning *how) {
     return write_blocks(&p, side) ? link_blocks(&p) : NULL;
 }
 
-jb_piece *jb_partition_side(jb_job *job, jb_side side, const jb_partitioning *how, bool cached) {
+jb_piece *jb_partition_side(jb_job *job, jb_side side, const jb_partitioning *how) {
     const jb_piece whole = jb_whole(&job->inputs[side]);
     partitioner p = {.job = job, .how = how, .records = jb_plan_records(job, side)};
     if (!p.records)
@@ -181,7 +183,6 @@ jb_piece *jb_partition_side(jb_job *job, jb_side side, const jb_partitioning *ho
         return NULL;
     for (size_t i = 0; i < job->threads; i++)
         jb_sink_flush(&job->workers[i]);
-    p.records->cached = cached;
     jb_adopt_records(job, p.records);
     return link_blocks(&p);
 }

@@ -9,9 +9,8 @@ size_t jb_partition_count(const jb_job *job, size_t bytes, size_t bytes_each);
 // Returns the partitions of a piece of an input, as tuples.
 jb_piece *jb_partition(jb_job *job, jb_piece side, const jb_partitioning *how);
 
-// Returns those of a whole side, as records if it has use for them. `cached` says that the
-// strategy will work on one partition at a time.
-jb_piece *jb_partition_side(jb_job *job, jb_side side, const jb_partitioning *how, bool cached);
+// Returns those of a whole side, as records if it has use for them.
+jb_piece *jb_partition_side(jb_job *job, jb_side side, const jb_partitioning *how);
 
 // All the rows of some partitions, which are of no further use.
 jb_piece jb_merge_partitions(const jb_piece *partitions, size_t count);

@@ -83,6 +83,16 @@ static void list_streams(jb_job *job, jb_input *input) {
         add_stream(input, job->columns[i].sources[side]);
 }
 
+// Loops are given row numbers in place of key words.
+static bool takes_key_words(const jb_strategy_info *strategy) {
+    return strategy->needs_key || strategy->plugin;
+}
+
+// Only the built-in equi-joins can tell which rows have a match.
+static bool finds_only_pairs(const jb_strategy_info *strategy) {
+    return !strategy->needs_key || strategy->plugin;
+}
+
 static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
     const jb_strategy strategy = job->method->strategy;
     const jb_cargo cargo = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(job->query, side);
@@ -98,7 +108,7 @@ static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
         input->encoding = &job->keys;
     else if (job->terms.keys.count)
         JB_TRY(jb_encode_side(&job->keys, side, &job->key_words[side]));
-    if (jb_strategies[strategy].needs_key || jb_strategies[strategy].plugin)
+    if (takes_key_words(&jb_strategies[strategy]))
         input->keys = job->key_words[side];
     if (cargo.payload)
         input->carried = (jb_array){cargo.payload->values, jb_kind_width(cargo.payload->kind)};
@@ -121,7 +131,7 @@ static bool prepare_keys(jb_job *job) {
 
 bool jb_prepare(jb_job *job) {
     const jb_strategy_info *const strategy = &jb_strategies[job->method->strategy];
-    const bool keyed = strategy->needs_key || strategy->plugin;
+    const bool keyed = takes_key_words(strategy);
     const size_t column_bytes = job->query->column_count * sizeof *job->columns;
     jb_terms *const terms = &job->terms;
     JB_TRY(job->columns = jb_job_allocate(job, column_bytes));
@@ -133,8 +143,8 @@ bool jb_prepare(jb_job *job) {
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool marks_rows = jb_emits_any_singles(&job->emits) &&
-                            (terms->residual.count || !strategy->needs_key || strategy->plugin);
+    const bool marks_rows =
+        jb_emits_any_singles(&job->emits) && (terms->residual.count || finds_only_pairs(strategy));
     const bool by_row_number =
         marks_rows || terms->residual.count || terms->where.count || strategy->plugin;
     job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;

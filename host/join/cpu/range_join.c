@@ -26,6 +26,7 @@ typedef struct {
     size_t sorted_test;
     // For each test: the largest word up to each row, and the smallest from it on.
     jb_directory rising[JB_LOOP_TERMS + 1], falling[JB_LOOP_TERMS + 1];
+    atomic_size_t *reach; // for each row: the furthest end of a stretch that begins there
 } sorted_loop;
 
 static int64_t word_of(const jb_test *test, size_t row) {
@@ -165,15 +166,44 @@ static void shorten(stretches *found, const sorted_loop *s, size_t t, const jb_i
 static void pair_long_stretch(jb_worker *worker, const jb_loop *l, const jb_intervals *intervals,
                               size_t row, const void *probe_word, size_t begin, size_t end) {
     const jb_job *const job = l->job;
+    const bool settles = jb_one_match_settles(job, job->probe);
     for (size_t first = begin - begin % JB_BATCH; first < end && !jb_failed(job->error);
          first += l->block_rows) {
+        if (settles && jb_is_matched(job->row_marks[job->probe], jb_number_at(job, probe_word, 0)))
+            return;
         jb_loop_block block;
         jb_open_block(&block, l, first, end);
-        if (jb_pair_row(worker, l, &block, intervals, row, probe_word) &&
-            jb_one_match_settles(job, job->probe) &&
-            jb_is_matched(job->row_marks[job->probe], jb_number_at(job, probe_word, 0)))
-            return;
+        jb_pair_row(worker, l, &block, intervals, row, probe_word);
     }
+}
+
+// Whether every row of a stretch passes the test.
+static bool search_decides(const sorted_loop *s, size_t t) {
+    return is_sorted_by(s, t) && ends_of(s, t);
+}
+
+// If build rows need only one match each, and the search alone tells, no pair is made.
+static bool prepare_reach(sorted_loop *s) {
+    jb_job *const job = s->loop.job;
+    bool decided = jb_one_match_settles(job, job->build) && !job->terms.residual.count;
+    for (size_t t = 0; t < s->loop.tests.count; t++)
+        decided &= search_decides(s, t);
+    return !decided || (s->reach = jb_allocate_zeroed(&job->arena, s->loop.rows * sizeof *s->reach,
+                                                      job->error));
+}
+
+static void note_reach(const sorted_loop *s, const stretches *found,
+                       const jb_intervals *intervals) {
+    JB_FOR_EACH_ROW (row, &intervals->possible)
+        if (found->begin[row] < found->end[row])
+            jb_atomic_max(&s->reach[found->begin[row]], found->end[row]);
+}
+
+static void mark_reached(const sorted_loop *s) {
+    const jb_loop *const l = &s->loop;
+    for (size_t place = 0, end = 0; place < l->rows; place++)
+        if (place < (end = jb_max(end, s->reach[place])))
+            l->job->row_marks[l->job->build][l->row_numbers[place]] = JB_MARK_MATCHED;
 }
 
 // Pairs from short stretches: each one's row of the batch, and its place among the build rows.
@@ -188,7 +218,7 @@ static void emit_candidates(jb_worker *worker, const sorted_loop *s, const jb_ba
     for (size_t t = 0; t < s->loop.tests.count; t++) {
         const jb_test *const test = &s->loop.tests.tests[t];
         const uint64_t all = test->kernels->width == 4 ? UINT32_MAX : UINT64_MAX;
-        if (is_sorted_by(s, t) && ends_of(s, t))
+        if (search_decides(s, t))
             continue;
         size_t kept = 0;
         for (size_t i = 0; i < c->count; i++) {
@@ -219,14 +249,20 @@ static void join_batch(jb_worker *worker, const jb_batch *batch, void *context) 
     for (size_t t = 0; t < s->loop.tests.count; t++)
         if (ends_of(s, t))
             shorten(&found, s, t, &intervals, batch->count);
+    if (s->reach) {
+        note_reach(s, &found, &intervals);
+        return;
+    }
+    const bool settles = jb_one_match_settles(job, job->probe);
+    jb_mask long_ones = {{0}};
     candidates c;
     c.count = 0;
     JB_FOR_EACH_ROW (row, &intervals.possible) {
-        const size_t begin = found.begin[row], length = jb_max(found.end[row], begin) - begin;
+        const size_t begin = found.begin[row];
+        size_t length = jb_max(found.end[row], begin) - begin;
         if (length >= LONG_STRETCH) {
-            pair_long_stretch(worker, &s->loop, &intervals, row,
-                              jb_word_at(job, batch->carried, row), begin, begin + length);
-            continue;
+            long_ones.bits[row / 64] |= UINT64_C(1) << row % 64;
+            length = settles; // where one match is enough, the first row usually is one
         }
         if (c.count + length > JB_BATCH)
             emit_candidates(worker, s, batch, &intervals, &c);
@@ -235,6 +271,9 @@ static void join_batch(jb_worker *worker, const jb_batch *batch, void *context) 
         c.count += length;
     }
     emit_candidates(worker, s, batch, &intervals, &c);
+    JB_FOR_EACH_ROW (row, &long_ones)
+        pair_long_stretch(worker, &s->loop, &intervals, row, jb_word_at(job, batch->carried, row),
+                          found.begin[row], found.end[row]);
 }
 
 static void join_rows(void *context, size_t begin, size_t end, size_t worker) {
@@ -254,7 +293,7 @@ void jb_range_join(jb_job *job) {
     for (size_t t = s.sorted_test = s.keyed; t < tests->count; t++)
         if (ends_of(&s, t) > ends_of(&s, s.sorted_test))
             s.sorted_test = t;
-    if (!sort_rows(&s) || !s.loop.rows)
+    if (!sort_rows(&s) || !s.loop.rows || !prepare_reach(&s))
         return;
     for (size_t t = 0; t < tests->count; t++)
         if (ends_of(&s, t) && !prepare_search(&s, t))
@@ -264,4 +303,6 @@ void jb_range_join(jb_job *job) {
     jb_parallel(job->pool, rows,
                 jb_clamp(rows / (job->threads * TASKS_PER_THREAD), 1, LARGEST_TASK_ROWS), join_rows,
                 &s);
+    if (s.reach)
+        mark_reached(&s);
 }

@@ -125,7 +125,7 @@ bool jb_partition_by_range(jb_job *job, const jb_piece *partitions[2], size_t *c
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         const jb_input *const input = &job->inputs[side];
         JB_TRY(partitions[side] = unsorted[side] || !how.by_range
-                                      ? jb_partition_side(job, side, &how, true)
+                                      ? jb_partition_side(job, side, &how)
                                       : split_sorted(job, input, &how));
     }
     return true;

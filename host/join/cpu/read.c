@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "join/cpu/emit.h"
-#include "join/cpu/fetch.h"
 #include "join/cpu/filter.h"
 #include "join/cpu/records.h"
 #include "kernels/cpu/mask.h"
@@ -97,16 +96,36 @@ static jb_mask select_active(jb_worker *worker, const jb_piece *piece, const jb_
     return active;
 }
 
-// Replaces row numbers with the words that those rows carry.
-static const void *fetch_carried(const jb_job *job, const jb_input *input, const void *numbers,
-                                 size_t count, jb_words room[2]) {
-    jb_selection rows;
-    jb_select(&rows, job, input->side, NULL, numbers, count);
-    const void *const words =
-        jb_fetch(job, &rows, input->carried.values, input->carried.width, &room[0]);
-    if (input->carried.width == job->kernels->width)
-        return words;
-    job->kernels->widen(&room[1], words, count);
+// The active rows of some batches, until they fill one.
+typedef struct {
+    size_t count;
+    _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[2 * sizeof(jb_words)];
+} held_rows;
+
+// With `deferred`, 32-bit row numbers are held in place of the carried words.
+static void hold_rows(const jb_kernels *kernels, held_rows *held, const jb_batch *batch,
+                      const jb_mask *active, size_t first, bool deferred) {
+    char *const keys = held->keys + held->count * kernels->width;
+    if (!deferred) {
+        kernels->compress(keys, batch->keys, active, batch->count);
+        held->count += kernels->compress(held->carried + held->count * kernels->width,
+                                         batch->carried, active, batch->count);
+        return;
+    }
+    uint32_t *const rows = (uint32_t *)held->carried + held->count;
+    const size_t count = kernels->list_rows(rows, active);
+    kernels->gather(keys, batch->keys, kernels->width, rows, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] += (uint32_t)first;
+    held->count += count;
+}
+
+static const void *fetch_carried(const jb_job *job, jb_array from, const void *rows, size_t count,
+                                 jb_words room[2]) {
+    jb_kernels_of_width(job, from.width)->gather(&room[0], from.values, from.width, rows, count);
+    if (from.width == job->kernels->width)
+        return &room[0];
+    job->kernels->widen(&room[1], (const int32_t *)room[0].words, count);
     return &room[1];
 }
 
@@ -114,32 +133,31 @@ static const void *fetch_carried(const jb_job *job, const jb_input *input, const
 static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *consume,
                              void *context) {
     const jb_job *const job = worker->job;
-    const size_t width = job->kernels->width;
-    _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[sizeof keys];
     // Few rows pass a runtime filter, so unless the others are emitted, only theirs are read.
     jb_input scanned = *rest.input;
     const bool deferred = scanned.filter && scanned.payload && !job->wanted.unmatched[scanned.side];
+    const size_t width = job->kernels->width, carried_width = deferred ? sizeof(uint32_t) : width;
     if (deferred)
-        scanned.carried = (jb_array){0};
-    size_t held = 0;
+        scanned.carried = scanned.keys;
+    held_rows held;
+    held.count = 0;
     while (rest.rows) {
         const jb_piece piece = jb_take(&rest, JB_BATCH);
         batch_room room;
-        const jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, &room);
+        jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, &room);
         const jb_mask active = select_active(worker, &piece, &batch);
-        job->kernels->compress(keys + held * width, batch.keys, &active, batch.count);
-        held += job->kernels->compress(carried + held * width, batch.carried, &active, batch.count);
-        while (held >= JB_BATCH || (held && !rest.rows)) {
-            const size_t count = jb_min(held, JB_BATCH);
-            const void *const words =
-                deferred ? fetch_carried(job, piece.input, carried, count, room.words) : carried;
-            consume(
-                worker,
-                &(jb_batch){keys, words, count, {batch.ahead[0], batch.ahead[1]}, batch.more_ahead},
-                context);
-            held -= count;
-            memcpy(keys, keys + count * width, held * width);
-            memcpy(carried, carried + count * width, held * width);
+        hold_rows(job->kernels, &held, &batch, &active, piece.first, deferred);
+        while (held.count >= JB_BATCH || (held.count && !rest.rows)) {
+            batch.count = jb_min(held.count, JB_BATCH);
+            batch.keys = held.keys;
+            batch.carried = deferred ? fetch_carried(job, piece.input->carried, held.carried,
+                                                     batch.count, room.words)
+                                     : held.carried;
+            consume(worker, &batch, context);
+            held.count -= batch.count;
+            memcpy(held.keys, held.keys + batch.count * width, held.count * width);
+            memcpy(held.carried, held.carried + batch.count * carried_width,
+                   held.count * carried_width);
         }
     }
 }
@@ -159,17 +177,17 @@ static void read_rows(jb_worker *worker, const jb_records *records, const char *
     const jb_kernels *const kernels = worker->job->kernels;
     const size_t stride = records ? records->stride : 2 * kernels->width;
     for (size_t done = 0; done < count; done += JB_BATCH, rows += JB_BATCH * stride) {
+        const size_t some = jb_min(count - done, JB_BATCH), width = kernels->width;
+        const char *const ahead = done + some < count ? rows + JB_BATCH * stride : after;
         jb_words keys, carried;
-        jb_batch batch = {
-            &keys, &carried, jb_min(count - done, JB_BATCH), {(char *)&keys, (char *)&keys}, NULL};
-        const char *const ahead = done + batch.count < count ? rows + JB_BATCH * stride : after;
+        const jb_batch batch = {&keys, &carried, some, {ahead, ahead + some * width}, NULL};
         if (records) {
-            kernels->first_words(&keys, rows, stride, batch.count, ahead);
-            kernels->sequence(&carried, (size_t)(rows - records->base) / stride, batch.count);
+            // The strategy asks for two words of each row ahead, and this for the rest.
+            kernels->first_words(&keys, rows, stride, some, ahead + some * 2 * width,
+                                 stride - jb_min(stride, 2 * width));
+            kernels->sequence(&carried, (size_t)(rows - records->base) / stride, some);
         } else {
-            kernels->unzip(&keys, &carried, rows, batch.count);
-            batch.ahead[0] = ahead;
-            batch.ahead[1] = ahead + batch.count * kernels->width;
+            kernels->unzip(&keys, &carried, rows, some);
         }
         consume(worker, &batch, context);
     }

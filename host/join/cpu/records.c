@@ -54,8 +54,7 @@ static void measure_texts(void *context, size_t begin, size_t end, size_t worker
         const int32_t length = (int32_t)(m->references[row] & JB_MAX_TEXT);
         longest = length > longest ? length : longest;
     }
-    for (size_t seen = m->longest; seen < (size_t)longest;)
-        atomic_compare_exchange_weak(&m->longest, &seen, longest);
+    jb_atomic_max(&m->longest, (size_t)longest);
 }
 
 // Takes the next `bytes` of the record, at a multiple of `alignment`.
@@ -140,6 +139,21 @@ static void write_field(const jb_job *job, const jb_records *records, const jb_f
         for (size_t i = 0, offset = field->flag_offset; i < count; i++)
             staged[i * stride + offset] = (char)flags[i];
     }
+}
+
+bool jb_records_as_tuples(const jb_job *job, const jb_records *records, jb_batch *batch,
+                          jb_words *room) {
+    const size_t width = job->kernels->width;
+    const jb_column *other = NULL;
+    for (const jb_field *f = records->fields; f < records->fields + records->field_count; f++)
+        other = f->offset ? f->source : other;
+    if (records->stride != 2 * width || !other || !other->values ||
+        jb_kind_width(other->kind) != width)
+        return false;
+    jb_selection rows;
+    jb_select(&rows, job, records->side, NULL, batch->carried, batch->count);
+    batch->carried = jb_fetch(job, &rows, other->values, width, room);
+    return true;
 }
 
 // Records are put together side by side in the cache, a column at a time, and then moved whole.

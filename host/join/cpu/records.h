@@ -20,11 +20,15 @@ struct jb_records {
     size_t field_count;
     jb_field *fields;
     char *base;
-    bool cached; // they are used a partition at a time
 };
 
 // Lays the records out. NULL if the side needs none, or on failure.
 jb_records *jb_plan_records(jb_job *job, jb_side side);
+
+// If a record is just the key word and one other word, has the batch carry that in place of row
+// numbers.
+bool jb_records_as_tuples(const jb_job *job, const jb_records *records, jb_batch *batch,
+                          jb_words *room);
 
 // Writes the records of a batch that carries row numbers.
 void jb_write_records(jb_worker *worker, const jb_records *records, const jb_batch *batch,

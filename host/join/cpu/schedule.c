@@ -41,10 +41,12 @@ static void sweep_slots(void *context, size_t begin, size_t end, size_t worker) 
     jb_emit_marked_slots(&s->job->workers[worker], s->swept, begin, end);
 }
 
-void jb_probe_shared(jb_job *job, const jb_pairing *pairings, size_t count, jb_probe_fn *probe) {
+void jb_probe_shared(jb_job *job, jb_pairing *pairings, size_t count, jb_probe_fn *probe) {
     size_t morsel_count = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        pairings[i].index.shared = job->threads > 1;
         morsel_count += jb_divide_up(pairings[i].probe.rows, morsel_rows(job, &pairings[i]));
+    }
     morsel *const morsels = jb_job_allocate(job, morsel_count * sizeof *morsels);
     if (!morsels)
         return;

@@ -12,7 +12,7 @@ typedef struct {
 } jb_pairing;
 
 // All threads probe the indexes in morsels, and then emit their marked rows.
-void jb_probe_shared(jb_job *job, const jb_pairing *pairings, size_t count, jb_probe_fn *probe);
+void jb_probe_shared(jb_job *job, jb_pairing *pairings, size_t count, jb_probe_fn *probe);
 
 typedef struct jb_partitioned {
     size_t count;

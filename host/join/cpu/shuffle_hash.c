@@ -11,6 +11,9 @@ enum {
     // Up to half the most that one pass can write, more partitions cost little, and hash tables
     // this much smaller than L2 have room to spare.
     L2_SHARE = 6,
+    // Beyond that, fewer overflows repay clearing this much of a table that is used again and
+    // again.
+    SPARE_BYTES_PER_LOOKUP = 16,
 };
 
 static size_t fewest_partitions(const jb_job *job, jb_key_span span, jb_find need) {
@@ -27,9 +30,11 @@ static bool make_index(jb_worker *worker, const jb_partitioned *all, size_t part
                        jb_index *index) {
     const jb_job *const job = worker->job;
     const jb_piece rows = all->build[partition];
-    return jb_hash_index(worker, rows, jb_key_span_of(all->how, partition),
-                         jb_min(rows.rows, 2 * job->inputs[job->build].active_rows / all->count),
-                         jb_index_need(job), index);
+    const jb_table_size size = {
+        jb_key_span_of(all->how, partition),
+        jb_min(rows.rows, 2 * job->inputs[job->build].active_rows / all->count),
+        jb_max(jb_l2_bytes(job) / 2, all->probe[partition].rows * SPARE_BYTES_PER_LOOKUP)};
+    return jb_hash_index(worker, rows, size, jb_index_need(job), index);
 }
 
 void jb_shuffle_hash(jb_job *job) {
@@ -43,8 +48,8 @@ void jb_shuffle_hash(jb_job *job) {
                                  .make_index = make_index,
                                  .probe_index = jb_hash_probe,
                                  .index_phase = JB_PHASE_BUILD};
-    partitions.build = jb_partition_side(job, job->build, &how, true);
-    partitions.probe = partitions.build ? jb_partition_side(job, job->probe, &how, true) : NULL;
+    partitions.build = jb_partition_side(job, job->build, &how);
+    partitions.probe = partitions.build ? jb_partition_side(job, job->probe, &how) : NULL;
     jb_end_phase(job->profile, JB_PHASE_PARTITION);
     if (partitions.probe)
         jb_join_partitions(job, &partitions);

@@ -89,35 +89,32 @@ INLINE size_t padded_count(const jb_batch *batch) {
     return (batch->count + JB_OVERRUN - 1) & -(size_t)JB_OVERRUN;
 }
 
-// A hash is a long chain of dependent steps. Taking each step for several vectors before the next
-// halves the time, since a core looks only so far ahead.
-enum { HASHED_VECTORS = 4, HASHED_ROWS = HASHED_VECTORS * SIMD32_LANES };
-
-#define EACH_VECTOR(v)                                                                             \
-    UNROLLED                                                                                       \
-    for (size_t v = 0; v < HASHED_VECTORS; v++)
-
-INLINE void hash_rows(simd32 hashes[HASHED_VECTORS], const word *keys, uint32_t seed) {
-    EACH_VECTOR (v) {
-        simd32 high;
-        if (JB_WIDTH == 32) {
-            memcpy(&hashes[v], keys + v * SIMD32_LANES, sizeof *hashes);
-        } else {
-            simd_halves(keys + v * SIMD32_LANES, &hashes[v], &high);
-            hashes[v] = JB_FOLD(hashes[v], high, seed);
-        }
+// The keys as 32 bits each, ready for JB_MIX.
+INLINE simd32 simd_fold(const word *keys, uint32_t seed) {
+    simd32 low, high;
+    if (JB_WIDTH == 32) {
+        memcpy(&low, keys, sizeof low);
+        return low;
     }
-    EACH_VECTOR (v)
-        hashes[v] = JB_MIX(hashes[v], seed);
+    simd_halves(keys, &low, &high);
+    return JB_FOLD(low, high, seed);
 }
 
-// The hash of each key, scaled to [0, range).
+// The hash of each key, scaled to [0, range). A hash is a long chain of dependent steps and a core
+// looks only so far ahead, so several vectors take each step together.
 INLINE void hash_batch(uint32_t *out, const jb_batch *batch, uint32_t seed, uint32_t range) {
+    enum { VECTORS = 4 };
     const word *const keys = batch->keys;
-    for (size_t i = 0, count = padded_count(batch); i < count; i += HASHED_ROWS) {
-        simd32 hashes[HASHED_VECTORS];
-        hash_rows(hashes, keys + i, seed);
-        EACH_VECTOR (v)
+    for (size_t i = 0, count = padded_count(batch); i < count; i += VECTORS * SIMD32_LANES) {
+        simd32 hashes[VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++)
+            hashes[v] = simd_fold(keys + i + v * SIMD32_LANES, seed);
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++)
+            hashes[v] = JB_MIX(hashes[v], seed);
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++)
             ((simd32 *)(out + i))[v] = simd_scale(hashes[v], range);
     }
 }
@@ -154,6 +151,11 @@ INLINE void load_group(size_t group[INDEX_GROUP], const uint32_t *indexes) {
             __VA_ARGS__;                                                                           \
         }                                                                                          \
     } while (0)
+
+// Sets the bits of JB_LINE_ROWS rows from `row` on.
+INLINE void set_line_bits(jb_mask *mask, size_t row, unsigned bits) {
+    memcpy((char *)mask + row / 8, &bits, JB_LINE_ROWS / 8);
+}
 
 // A bit for each of 64 rows in which the two arrays agree.
 INLINE uint64_t equal_bits(const word *a, const word *b) {
