@@ -41,7 +41,9 @@ static jb_situation assess(jb_workload workload, const char *on) {
     problem p;
     jb_situation situation;
     generate(&p, workload, JB_INNER, on);
-    assert_ok(jb_assess(&situation, &p.query, pool, jb_best_isa(), &error));
+    jb_terms terms;
+    jb_place_terms(&terms, &p.query);
+    assert_ok(jb_assess(&situation, &p.query, &terms, pool, jb_best_isa(), &error));
     release_problem(&p);
     return situation;
 }

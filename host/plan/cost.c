@@ -9,14 +9,14 @@
 // Nanoseconds on one core, fitted by least squares to random workloads on the machine of
 // docs/performance.md. Only their ratios matter.
 static const double prices[JB_WORK_KINDS] = {
-    [JB_WORK_BLOOM_ADD] = 1.2,   [JB_WORK_BLOOM_TEST] = 1.25, [JB_WORK_SELECT] = 0.4,
-    [JB_WORK_MOVE_ROW] = 0.55,   [JB_WORK_MOVE_BYTE] = 0.18,  [JB_WORK_MOVE_RECORD] = 2.9,
-    [JB_WORK_HASH_INSERT] = 4.2, [JB_WORK_HASH_FIND] = 1.3,   [JB_WORK_DIRECT_INSERT] = 1.5,
-    [JB_WORK_DIRECT_FIND] = 1,   [JB_WORK_GROUP] = 14,        [JB_WORK_RUN] = 5.5,
-    [JB_WORK_MARK] = 3.5,        [JB_WORK_SORT] = 6,          [JB_WORK_SORTED_INSERT] = 2.2,
-    [JB_WORK_MERGE] = 2.1,       [JB_WORK_PAST_L1] = 0.8,     [JB_WORK_PAST_L2] = 2.6,
-    [JB_WORK_PAST_L3] = 8,       [JB_WORK_READ_BYTE] = 0.02,  [JB_WORK_HASH_MISS] = 0.9,
-    [JB_WORK_CHECK_ORDER] = 0.2, [JB_WORK_START] = 1000,
+    [JB_WORK_BLOOM_ADD] = 1.7,   [JB_WORK_BLOOM_TEST] = 0.77, [JB_WORK_SELECT] = 1.4,
+    [JB_WORK_MOVE_ROW] = 0.41,   [JB_WORK_MOVE_BYTE] = 0.2,  [JB_WORK_MOVE_RECORD] = 2.2,
+    [JB_WORK_HASH_INSERT] = 4.2, [JB_WORK_HASH_FIND] = 0.85,   [JB_WORK_DIRECT_INSERT] = 1.8,
+    [JB_WORK_DIRECT_FIND] = 0.61,   [JB_WORK_GROUP] = 8.3,        [JB_WORK_RUN] = 3,
+    [JB_WORK_MARK] = 2.7,        [JB_WORK_SORT] = 6,          [JB_WORK_SORTED_INSERT] = 2.1,
+    [JB_WORK_MERGE] = 1.7,       [JB_WORK_PAST_L1] = 0.56,     [JB_WORK_PAST_L2] = 2.2,
+    [JB_WORK_PAST_L3] = 7.8,       [JB_WORK_READ_BYTE] = 0.049,  [JB_WORK_HASH_MISS] = 0.94,
+    [JB_WORK_CHECK_ORDER] = 0.28, [JB_WORK_START] = 250,
 };
 
 // A share of the rows that a Bloom filter passes for nothing.
