@@ -9,13 +9,13 @@
 // Nanoseconds on one core, fitted by least squares to random workloads on the machine of
 // docs/performance.md. Only their ratios matter.
 static const double prices[JB_WORK_KINDS] = {
-    [JB_WORK_BLOOM_ADD] = 1.7,   [JB_WORK_BLOOM_TEST] = 0.77, [JB_WORK_SELECT] = 1.4,
-    [JB_WORK_MOVE_ROW] = 0.41,   [JB_WORK_MOVE_BYTE] = 0.2,  [JB_WORK_MOVE_RECORD] = 2.2,
-    [JB_WORK_HASH_INSERT] = 4.2, [JB_WORK_HASH_FIND] = 0.85,   [JB_WORK_DIRECT_INSERT] = 1.8,
-    [JB_WORK_DIRECT_FIND] = 0.61,   [JB_WORK_GROUP] = 8.3,        [JB_WORK_RUN] = 3,
-    [JB_WORK_MARK] = 2.7,        [JB_WORK_SORT] = 6,          [JB_WORK_SORTED_INSERT] = 2.1,
-    [JB_WORK_MERGE] = 1.7,       [JB_WORK_PAST_L1] = 0.56,     [JB_WORK_PAST_L2] = 2.2,
-    [JB_WORK_PAST_L3] = 7.8,       [JB_WORK_READ_BYTE] = 0.049,  [JB_WORK_HASH_MISS] = 0.94,
+    [JB_WORK_BLOOM_ADD] = 1.7,    [JB_WORK_BLOOM_TEST] = 0.77, [JB_WORK_SELECT] = 1.4,
+    [JB_WORK_MOVE_ROW] = 0.41,    [JB_WORK_MOVE_BYTE] = 0.2,   [JB_WORK_MOVE_RECORD] = 2.2,
+    [JB_WORK_HASH_INSERT] = 4.2,  [JB_WORK_HASH_FIND] = 0.85,  [JB_WORK_DIRECT_INSERT] = 1.8,
+    [JB_WORK_DIRECT_FIND] = 0.61, [JB_WORK_GROUP] = 8.3,       [JB_WORK_RUN] = 3,
+    [JB_WORK_MARK] = 2.7,         [JB_WORK_SORT] = 6,          [JB_WORK_SORTED_INSERT] = 2.1,
+    [JB_WORK_MERGE] = 1.7,        [JB_WORK_PAST_L1] = 0.56,    [JB_WORK_PAST_L2] = 2.2,
+    [JB_WORK_PAST_L3] = 7.8,      [JB_WORK_READ_BYTE] = 0.049, [JB_WORK_HASH_MISS] = 0.94,
     [JB_WORK_CHECK_ORDER] = 0.28, [JB_WORK_START] = 250,
 };
 
@@ -112,20 +112,16 @@ static void add_filter(tally *t, jb_filter filter, bool preserved) {
         preserved ? 1 : 1 - pow(1 - passing, t->probe->sorted ? 1 : JB_CACHE_LINE / 8.0);
 }
 
+// The table, the runs and the rows that are fetched all compete for the same caches.
 static void add_broadcast_hash(const tally *t) {
-    const table shared = table_of(t, t->layout.need);
-    const double cold = t->probe->sorted && t->build->sorted ? 0 : t->probe->cold;
-    const bool records = add_shared_table(t, shared, t->layout.need, t->layout.fetched[0]);
+    table shared = table_of(t, t->layout.need);
+    const double fetched = t->layout.fetched[0], cold = t->probe->cold;
+    const bool records = add_shared_table(t, shared, t->layout.need, fetched) && fetched;
+    const bool in_order = t->probe->sorted && t->build->sorted;
+    shared.bytes += t->build->rows * (fetched + (t->runs + records) * (double)t->layout.width);
     add_lookups(t, shared, t->probes);
-    add_accesses(t, t->runs ? t->hits * t->probe->cold : 0,
-                 t->build->rows * (double)t->layout.width);
-    add_accesses(
-        t,
-        t->pairs * (records
-                        ? t->probe->cold *
-                              (t->layout.fetched[0] ? 1 + t->layout.fetched[0] / JB_CACHE_LINE : 0)
-                        : cold * t->layout.fetched[0] / 8),
-        t->build->rows * (t->layout.fetched[0] + records * (double)t->layout.width));
+    const double lines = records ? 1 + fetched / JB_CACHE_LINE : !in_order * fetched / 8;
+    add_accesses(t, (t->runs * t->hits + t->pairs * lines) * cold, shared.bytes);
 }
 
 static void add_shuffle_hash(const tally *t) {

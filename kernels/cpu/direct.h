@@ -81,8 +81,8 @@ static void direct_find(const jb_hash_table *table, const jb_batch *batch, jb_fi
             if (need == JB_FIND_HITS || sparse)
                 continue;
             UNROLLED
-            for (size_t i = 0; i < LINE_WORDS; i++)
-                values[line + i] = from[slots[line + i]];
+            for (size_t i = 0; i < LINE_WORDS; i += SIMD_LANES)
+                simd_store(values + line + i, gather_vector(from, sizeof(word), slots + line + i));
         }
         for (uint64_t rest = need != JB_FIND_HITS && sparse ? hits : 0; rest; rest &= rest - 1)
             values[first + (size_t)__builtin_ctzll(rest)] =

@@ -25,10 +25,21 @@ static size_t list_rows(uint32_t *out, const jb_mask *mask) {
     return count;
 }
 
+INLINE simd gather_vector(const void *from, size_t stride, const uint32_t *rows) {
+    simd values = {0};
+    UNROLLED
+    for (size_t lane = 0; lane < SIMD_LANES; lane++)
+        values[lane] = *(const word *)((const char *)from + rows[lane] * stride);
+    return values;
+}
+
 INLINE void gather_by(word *restrict out, const char *from, size_t stride, const uint32_t *rows,
                       size_t count) {
-    PRAGMA(GCC unroll 8)
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    PRAGMA(GCC unroll 2)
+    for (; i + SIMD_LANES <= count; i += SIMD_LANES)
+        simd_store(out + i, gather_vector(from, stride, rows + i));
+    for (; i < count; i++)
         out[i] = *(const word *)(from + rows[i] * stride);
 }
 
@@ -128,11 +139,7 @@ INLINE void gather_out_by(word *out, const char *from, size_t stride, const uint
     for (size_t line = 0; line < count; line += LINE_WORDS) {
         UNROLLED
         for (size_t i = line; i < line + LINE_WORDS; i += SIMD_LANES) {
-            simd values = {0};
-            UNROLLED
-            for (size_t lane = 0; lane < SIMD_LANES; lane++)
-                values[lane] = *(const word *)(from + rows[i + lane] * stride);
-            simd_stream(out + i, values);
+            simd_stream(out + i, gather_vector(from, stride, rows + i));
         }
     }
 }
@@ -163,7 +170,15 @@ static void zip(void *tuples, const jb_batch *batch) {
 
 static void unzip(void *restrict keys, void *restrict carried, const void *restrict tuples,
                   size_t count) {
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    // The compiler would permute across lanes, at twice the cost.
+    for (; JB_WIDTH == 32 && i + SIMD32_LANES <= count; i += SIMD32_LANES) {
+        simd32 first, second;
+        simd_halves((const tuple *)tuples + i, &first, &second);
+        memcpy((word *)keys + i, &first, sizeof first);
+        memcpy((word *)carried + i, &second, sizeof second);
+    }
+    for (; i < count; i++) {
         ((word *)keys)[i] = ((const tuple *)tuples)[i].key;
         ((word *)carried)[i] = ((const tuple *)tuples)[i].carried;
     }

@@ -202,11 +202,10 @@ static void read_blocks(jb_worker *worker, jb_piece rest, jb_batch_fn *consume, 
     const size_t stride = rest.records ? rest.records->stride : 2 * worker->job->kernels->width;
     while (rest.rows) {
         const jb_block *const block = rest.block, *const next = block->next ? block->next : block;
-        __builtin_prefetch(next);
         const size_t count = jb_min(block->count - rest.first, rest.rows);
-        // A block's rows follow its header, which need not be waited for.
+        // A block's rows follow its header, so the two are asked for together.
         read_rows(worker, rest.records, block->rows + rest.first * stride, count,
-                  (const char *)(next + 1), consume, context);
+                  (const char *)next, consume, context);
         rest = (jb_piece){.block = next, .records = rest.records, .rows = rest.rows - count};
     }
 }
