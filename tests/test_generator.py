@@ -1,6 +1,7 @@
 """The generated tables have the distributions that they are asked for. Seeds are fixed."""
 
 import shutil
+import zlib
 
 import numpy as np
 import pytest
@@ -46,6 +47,24 @@ def test_bytes_follow_the_seed_and_not_the_threads(generate, axes):
     one = generate(threads=1, **sizes)
     assert same(one, generate(threads=5, **sizes))
     assert not same(one, generate(seed=2, **sizes))
+
+
+@pytest.mark.parametrize(
+    ("axes", "checksum"),
+    [
+        ({}, 0xFACFC3FB),
+        ({"zipf": 1.25, "right_zipf": 0.5, "match": 0.5}, 0x4302F178),
+        ({"zipf": 1, "order": "sorted", "payloads": 3}, 0xBE3F2DD9),
+        ({"key_type": "string", "key_columns": 3, "nulls": 0.2}, 0x38CA491C),
+        ({"key_type": "string", "keys": "dense", "dups": 3}, 0xE9973665),
+        ({"key_type": "int32", "keys": "strided", "order": "sorted", "zipf": 2}, 0xDA1EB157),
+    ],
+)
+def test_bytes_are_those_of_every_release(generate, axes, checksum):
+    """Saved results are compared across versions, so a workload's tables must never change."""
+    tables = generate(left_rows=200_003, right_rows=70_001, **axes)
+    columns = (table[name].tobytes() for table in tables for name in sorted(table))
+    assert zlib.crc32(b"".join(columns)) == checksum
 
 
 def test_uniform_references_and_payloads(generate):

@@ -1,9 +1,8 @@
 // A slice of the generator's codes in sorted order, without holding the others.
 #pragma once
 
+#include "workloads/random.h"
 #include "workloads/workload.h"
-
-enum { JB_CODE_BATCH = 256 };
 
 // Codes that can be drawn again and again, up to a batch at a time, from any thread.
 typedef struct {

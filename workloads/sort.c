@@ -20,7 +20,22 @@ static void insertion_sort(uint64_t *codes, size_t count) {
     }
 }
 
-// Each level takes at least five bits off the codes' differences.
+// A stable counting sort by one digit.
+static void sort_by_digit(uint64_t *restrict to, const uint64_t *from, size_t count, size_t shift,
+                          size_t bits) {
+    const size_t mask = ((size_t)1 << bits) - 1;
+    uint32_t places[DIGITS + 1];
+    memset(places, 0, (mask + 2) * sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[(from[i] >> shift & mask) + 1]++;
+    for (size_t digit = 0; digit < mask; digit++)
+        places[digit + 1] += places[digit];
+    for (size_t i = 0; i < count; i++)
+        to[places[from[i] >> shift & mask]++] = from[i];
+}
+
+// Sorts by the top two digits in which the codes differ. Those have more values than there are
+// codes, so few runs are then out of order. Each level takes at least ten bits off the differences.
 // NOLINTNEXTLINE(misc-no-recursion)
 static void sort_bin(uint64_t *codes, uint64_t *spare, size_t count) {
     if (count <= INSERTION_CODES) {
@@ -33,20 +48,21 @@ static void sort_bin(uint64_t *codes, uint64_t *spare, size_t count) {
     if (!differences)
         return;
     const size_t varying = (size_t)jb_bit_length(differences);
-    const size_t bits = jb_min(varying, jb_min(DIGIT_BITS, (size_t)jb_bit_length(count)));
-    const size_t shift = varying - bits, mask = ((size_t)1 << bits) - 1;
-    uint32_t ends[DIGITS + 1];
-    memset(ends, 0, (mask + 2) * sizeof *ends);
-    for (size_t i = 0; i < count; i++)
-        ends[(codes[i] >> shift & mask) + 1]++;
-    for (size_t digit = 0; digit < mask; digit++)
-        ends[digit + 1] += ends[digit];
-    for (size_t i = 0; i < count; i++)
-        spare[ends[codes[i] >> shift & mask]++] = codes[i];
-    memcpy(codes, spare, count * sizeof *codes);
-    for (size_t digit = 0, begin = 0; digit <= mask; begin = ends[digit++])
-        if (ends[digit] - begin > 1)
-            sort_bin(codes + begin, spare, ends[digit] - begin);
+    const size_t bits = jb_min(DIGIT_BITS, (size_t)jb_bit_length(count) / 2 + 3);
+    const size_t shift = varying - jb_min(varying, 2 * bits), lower = (varying - shift) / 2;
+    sort_by_digit(spare, codes, count, shift, lower);
+    sort_by_digit(codes, spare, count, shift + lower, varying - shift - lower);
+    for (size_t i = 1; i < count; i++) {
+        if (codes[i - 1] <= codes[i])
+            continue;
+        const uint64_t top = codes[i] >> shift;
+        size_t begin = i;
+        while (begin && codes[begin - 1] >> shift == top)
+            begin--;
+        while (i < count && codes[i] >> shift == top)
+            i++;
+        sort_bin(codes + begin, spare, i - begin);
+    }
 }
 
 typedef struct {
@@ -61,11 +77,19 @@ static void pass_stripe(void *context, size_t begin, size_t end, size_t worker) 
     (void)worker;
     sorting *const s = context;
     size_t *const places = s->places[begin / s->stripe_rows];
-    for (size_t i = begin; i < end; i++) {
-        const size_t place = places[s->codes[i] >> s->shift]++;
-        if (s->moving)
-            s->sorted[place] = s->codes[i];
-    }
+    const uint64_t *const codes = s->codes;
+    uint64_t *const sorted = s->sorted;
+    const int shift = s->shift;
+    if (!s->moving)
+        for (size_t i = begin; i < end; i++)
+            places[codes[i] >> shift]++;
+    else
+        for (size_t i = begin; i < end; i++) {
+            const uint64_t code = codes[i];
+            uint64_t *const place = sorted + places[code >> shift]++;
+            __builtin_prefetch((char *)place + JB_CACHE_LINE, 1);
+            *place = code;
+        }
 }
 
 static void sort_bins(void *context, size_t begin, size_t end, size_t worker) {

@@ -4,18 +4,19 @@
 //         take theirs from the next `distinct`.
 //   code  an unsigned number that orders as the key will: id + 1, or for sparse keys a permutation
 //         of all words applied to the id. Sorted tables sort these.
-//   key   the code's bits, dealt out to the key columns from the top, each given its shape.
+//   key   the code in the key columns: see keys.h.
 #include "workloads/workload.h"
 
-#include <stdio.h>
+#include <string.h>
 
 #include "runtime/basics.h"
 #include "table/condition.h"
+#include "workloads/keys.h"
 #include "workloads/random.h"
 #include "workloads/select.h"
 #include "workloads/sort.h"
 
-enum { MORSEL_ROWS = 1 << 16, BAND_REACH = 2, LARGEST_STRIDE_BITS = 32 };
+enum { MORSEL_ROWS = 1 << 16, BAND_REACH = 2 };
 
 // Streams of random numbers. The first two are the sides' rows.
 enum { STREAM_SHUFFLE = 2, STREAM_RANKS, STREAM_SPARSE };
@@ -27,8 +28,9 @@ typedef struct {
     const jb_workload *workload;
     size_t part, parts;
     size_t distinct;
-    int word_bits, code_bits, field_bits;
-    jb_permutation sparse, shuffle;
+    int code_bits;
+    jb_key_layout layout;
+    jb_permutation shuffle;
 
     // The side being made.
     jb_side side;
@@ -79,96 +81,82 @@ static bool happens(uint32_t bits, double chance) {
     return bits < chance * 0x1p32;
 }
 
-// A skewed side's rank for the row, and a uniform side's choice.
-static uint64_t draw_rank(const generator *g, size_t row, uint64_t bits) {
-    if (g->workload->zipf[g->side] == 0)
-        return jb_below(bits, g->choices);
-    uint64_t rank;
-    for (uint64_t attempt = FIRST_RETRY; !jb_zipf_rank(&g->zipf, bits, &rank); attempt++)
-        bits = jb_draw(stream_of(g, g->side), row, attempt).v[DRAW_KEY];
-    return rank;
-}
+// The steps below each take a batch of rows, in loops short enough for several rows' long chains of
+// arithmetic to overlap.
 
-static uint64_t id_of(const generator *g, size_t row, uint64_t rank, uint32_t chance) {
-    const jb_workload *const w = g->workload;
-    if (g->side == JB_RIGHT && w->zipf[JB_RIGHT] == 0)
-        return jb_permute(&g->shuffle, row) / w->dups;
-    const uint64_t choice = w->zipf[g->side] == 0 ? rank : jb_permute(&g->ranks, rank);
-    if (g->side == JB_LEFT)
-        return (g->present_ids ? g->present_ids[choice] : choice) +
-               !happens(chance, w->match) * g->distinct;
-    if (!atomic_load_explicit(&g->present[choice], memory_order_relaxed))
-        atomic_store_explicit(&g->present[choice], 1, memory_order_relaxed);
-    return choice;
-}
-
-// A field of the code as an unsigned key, in the same order.
-static uint64_t shape_field(const generator *g, uint64_t field) {
-    const int spare = g->word_bits - g->field_bits;
-    if (g->workload->keys == JB_KEYS_DENSE || spare == 0)
-        return field;
-    if (g->workload->keys == JB_KEYS_STRIDED)
-        return field << (spare - 1 < LARGEST_STRIDE_BITS ? spare - 1 : LARGEST_STRIDE_BITS);
-    return field << spare | jb_permute(&g->sparse, field) >> g->field_bits;
-}
-
-static size_t text_digits(const generator *g) {
-    const uint64_t largest_field = UINT64_MAX >> (64 - g->field_bits);
-    return jb_divide_up((size_t)jb_bit_length(shape_field(g, largest_field)), 4);
-}
-
-static void store_word(const jb_column *column, size_t row, uint64_t word) {
-    if (column->kind == JB_INT32)
-        ((uint32_t *)column->values)[row] = (uint32_t)word;
-    else
-        ((uint64_t *)column->values)[row] = word;
-}
-
-static void store_key(const generator *g, size_t row, uint64_t code) {
-    const jb_workload *const w = g->workload;
-    for (size_t i = w->key_columns; i-- > 0; code >>= g->field_bits % 64) {
-        const jb_column *const column = &g->table->columns[i];
-        uint64_t key = shape_field(g, code & UINT64_MAX >> (64 - g->field_bits));
-        if (column->kind != JB_TEXT) {
-            // Sparse keys cover the signed range, and keep their order in it.
-            store_word(column, row,
-                       key ^ (uint64_t)(w->keys == JB_KEYS_SPARSE) << (g->word_bits - 1));
-            continue;
+// Which of its `choices` each row takes.
+static void choose(const generator *g, size_t first, size_t count, const philox4x64_ctr_t *draws,
+                   uint64_t *restrict values) {
+    if (g->workload->zipf[g->side] == 0) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = jb_below(draws[i].v[DRAW_KEY], g->choices);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = draws[i].v[DRAW_KEY];
+    jb_zipf_ranks(&g->zipf, values, count);
+    for (size_t i = 0; i < count; i++)
+        for (uint64_t attempt = FIRST_RETRY; values[i] == JB_REJECTED; attempt++) {
+            values[i] = jb_draw(stream_of(g, g->side), first + i, attempt).v[DRAW_KEY];
+            jb_zipf_ranks(&g->zipf, &values[i], 1);
         }
-        const size_t digits = text_digits(g);
-        for (size_t digit = digits; digit-- > 0; key >>= 4)
-            ((char *)column->heap)[row * digits + digit] = "0123456789abcdef"[key & 15];
-        store_word(column, row, (uint64_t)jb_text_reference(row * digits, digits));
-    }
+    jb_permute_all(&g->ranks, values, count);
 }
 
-static void store_nulls_and_payloads(const generator *g, size_t place, philox4x64_ctr_t draw) {
+static void draw_ids(const generator *g, size_t first, size_t count, const philox4x64_ctr_t *draws,
+                     uint64_t *restrict ids) {
     const jb_workload *const w = g->workload;
-    const size_t row = g->first + place;
-    const jb_column *const columns = g->table->columns;
-    const bool null = happens((uint32_t)(draw.v[DRAW_CHANCES] >> 32), w->nulls);
-    for (size_t i = 0; w->nulls > 0 && i < w->key_columns; i++)
-        columns[i].valid[place] = !null | (i != row % w->key_columns);
-    for (size_t i = 0, word = DRAW_PAYLOAD; i < w->payloads; i++, word++) {
-        if (word % 4 == 0)
-            draw = jb_draw(stream_of(g, g->side), row, word / 4);
-        store_word(&columns[w->key_columns + i], place, draw.v[word % 4]);
+    if (g->side == JB_LEFT) {
+        choose(g, first, count, draws, ids);
+        for (size_t i = 0; g->present_ids && i < count; i++)
+            ids[i] = g->present_ids[ids[i]];
+        for (size_t i = 0; w->match < 1 && i < count; i++)
+            ids[i] += !happens((uint32_t)draws[i].v[DRAW_CHANCES], w->match) * g->distinct;
+    } else if (w->zipf[JB_RIGHT] > 0) {
+        choose(g, first, count, draws, ids);
+        for (size_t i = 0; i < count; i++)
+            if (!atomic_load_explicit(&g->present[ids[i]], memory_order_relaxed))
+                atomic_store_explicit(&g->present[ids[i]], 1, memory_order_relaxed);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            ids[i] = first + i;
+        jb_permute_all(&g->shuffle, ids, count);
+        for (size_t i = 0; w->dups > 1 && i < count; i++)
+            ids[i] /= w->dups;
     }
 }
 
-// Each step is a long chain of arithmetic. In loops of their own, the chains
-// of several rows overlap.
 static void draw_codes(const generator *g, size_t first, size_t count,
-                       philox4x64_ctr_t *restrict draws, uint64_t *restrict values) {
-    for (size_t i = 0; i < count; i++)
-        draws[i] = jb_draw(stream_of(g, g->side), first + i, 0);
-    for (size_t i = 0; i < count; i++)
-        values[i] = draw_rank(g, first + i, draws[i].v[DRAW_KEY]);
-    for (size_t i = 0; i < count; i++)
-        values[i] = id_of(g, first + i, values[i], (uint32_t)draws[i].v[DRAW_CHANCES]);
-    for (size_t i = 0; i < count; i++)
-        values[i] =
-            g->workload->keys == JB_KEYS_SPARSE ? jb_permute(&g->sparse, values[i]) : values[i] + 1;
+                       philox4x64_ctr_t *restrict draws, uint64_t *restrict codes) {
+    jb_draw_all(stream_of(g, g->side), first, 0, count, draws);
+    draw_ids(g, first, count, draws, codes);
+    if (g->workload->keys == JB_KEYS_SPARSE)
+        jb_permute_all(&g->layout.sparse, codes, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            codes[i]++;
+}
+
+static void store_nulls_and_payloads(const generator *g, size_t first, size_t count,
+                                     philox4x64_ctr_t *restrict draws) {
+    const jb_workload w = *g->workload;
+    const size_t row = g->first + first;
+    const jb_column *const columns = g->table->columns;
+    for (size_t key = 0; w.nulls > 0 && key < w.key_columns; key++) {
+        uint8_t *const valid = memset(columns[key].valid + first, 1, count);
+        // Rows take their NULL in each column by turns.
+        for (size_t i = (key + w.key_columns - row % w.key_columns) % w.key_columns; i < count;
+             i += w.key_columns)
+            valid[i] = !happens((uint32_t)(draws[i].v[DRAW_CHANCES] >> 32), w.nulls);
+    }
+    for (size_t payload = 0, word = DRAW_PAYLOAD; payload < w.payloads; payload++, word++) {
+        if (word % 4 == 0)
+            jb_draw_all(stream_of(g, g->side), row, word / 4, count, draws);
+        uint64_t words[JB_CODE_BATCH];
+        for (size_t i = 0; i < count; i++)
+            words[i] = draws[i].v[word % 4];
+        jb_store_words(&columns[w.key_columns + payload], first, count, words);
+    }
 }
 
 static void codes_of(const void *context, size_t first, size_t count, uint64_t *codes) {
@@ -176,23 +164,20 @@ static void codes_of(const void *context, size_t first, size_t count, uint64_t *
     draw_codes(context, first, count, draws, codes);
 }
 
-static void draw_batch(const generator *g, size_t first, size_t count) {
-    philox4x64_ctr_t draws[JB_CODE_BATCH];
-    uint64_t values[JB_CODE_BATCH];
-    draw_codes(g, g->first + first, count, draws, values);
-    for (size_t i = 0; i < count; i++) {
-        if (g->codes)
-            g->codes[first + i] = values[i];
-        else
-            store_key(g, first + i, values[i]);
-        store_nulls_and_payloads(g, first + i, draws[i]);
-    }
-}
-
 static void draw_rows(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
-    for (size_t first = begin; first < end; first += JB_CODE_BATCH)
-        draw_batch(context, first, jb_min(end - first, JB_CODE_BATCH));
+    const generator *const g = context;
+    philox4x64_ctr_t draws[JB_CODE_BATCH];
+    uint64_t codes[JB_CODE_BATCH];
+    for (size_t first = begin; first < end; first += JB_CODE_BATCH) {
+        const size_t count = jb_min(end - first, JB_CODE_BATCH);
+        draw_codes(g, g->first + first, count, draws, codes);
+        if (g->codes)
+            memcpy(g->codes + first, codes, count * sizeof *codes);
+        else
+            jb_store_keys(&g->layout, g->table->columns, first, count, codes);
+        store_nulls_and_payloads(g, first, count, draws);
+    }
 }
 
 // Drawing a skewed right row marks its id as present.
@@ -203,11 +188,12 @@ static void mark_ids(void *context, size_t begin, size_t end, size_t worker) {
         codes_of(context, first, jb_min(end - first, JB_CODE_BATCH), codes);
 }
 
-static void store_keys(void *context, size_t begin, size_t end, size_t worker) {
+static void store_sorted_keys(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const generator *const g = context;
-    for (size_t row = begin; row < end; row++)
-        store_key(g, row, g->codes[row]);
+    for (size_t first = begin; first < end; first += JB_CODE_BATCH)
+        jb_store_keys(&g->layout, g->table->columns, first, jb_min(end - first, JB_CODE_BATCH),
+                      g->codes + first);
 }
 
 // key, key2, key3, ...
@@ -232,7 +218,8 @@ static bool make_columns(const generator *g, jb_error *error) {
                                          : JB_INT64,
             .values = jb_allocate(arena, table->rows * word_bytes(w), error),
             .valid = key && w->nulls > 0 ? jb_allocate(arena, table->rows, error) : NULL,
-            .heap = text ? jb_allocate(arena, table->rows * text_digits(g), error) : NULL,
+            .heap =
+                text ? jb_allocate(arena, table->rows * jb_key_digits(&g->layout), error) : NULL,
         };
     }
     return !jb_failed(error);
@@ -244,22 +231,26 @@ static bool make_side(generator *g, jb_pool *pool, jb_arena *scratch, jb_error *
     const size_t rows = g->table->rows = slice.count;
     g->first = slice.first;
     JB_TRY(make_columns(g, error));
-    g->zipf = jb_zipf_of(g->choices, g->workload->zipf[g->side]);
+    if (g->workload->zipf[g->side] > 0)
+        jb_zipf_init(&g->zipf, g->choices, g->workload->zipf[g->side]);
     // The sides' hot keys differ, or their product would swamp everything else.
     g->ranks =
         jb_permutation_of((jb_random){g->workload->seed + g->side, STREAM_RANKS}, g->choices - 1);
-    if (g->workload->sorted)
-        JB_TRY(g->codes = jb_allocate(scratch, 2 * rows * sizeof *g->codes, error));
+    if (g->workload->sorted) // the codes wait in the key column, if they fit
+        JB_TRY(g->codes = word_bytes(g->workload) == sizeof *g->codes
+                              ? g->table->columns[0].values
+                              : jb_allocate(scratch, rows * sizeof *g->codes, error));
     jb_parallel(pool, rows, MORSEL_ROWS, draw_rows, g);
     if (g->side == JB_RIGHT && g->present && rows < all)
         jb_parallel(pool, all, MORSEL_ROWS, mark_ids, g);
     if (!g->workload->sorted)
         return true;
     const jb_code_source source = {codes_of, g, all, g->code_bits};
-    JB_TRY(rows == all ? jb_sort_codes(g->codes + rows, g->codes, rows, g->code_bits, pool, error)
-                       : jb_select_codes(g->codes + rows, &source, slice, pool, error));
-    g->codes += rows;
-    jb_parallel(pool, rows, MORSEL_ROWS, store_keys, g);
+    uint64_t *const sorted = jb_allocate(scratch, rows * sizeof *sorted, error);
+    JB_TRY(sorted && (rows == all ? jb_sort_codes(sorted, g->codes, rows, g->code_bits, pool, error)
+                                  : jb_select_codes(sorted, &source, slice, pool, error)));
+    g->codes = sorted;
+    jb_parallel(pool, rows, MORSEL_ROWS, store_sorted_keys, g);
     return true;
 }
 
@@ -292,14 +283,15 @@ bool jb_generate_slice(jb_table tables[2], const jb_workload *workload, size_t p
     const char *const obstacle = jb_workload_obstacle(workload);
     if (obstacle)
         return JB_FAIL(error, "%s", obstacle);
-    generator g = {.workload = workload,
-                   .part = part,
-                   .parts = parts,
-                   .distinct = distinct_keys(workload),
-                   .word_bits = 8 * (int)word_bytes(workload)};
-    g.code_bits = workload->keys == JB_KEYS_SPARSE ? g.word_bits : jb_bit_length(2 * g.distinct);
-    g.field_bits = (int)jb_divide_up((size_t)g.code_bits, workload->key_columns);
-    g.sparse = jb_permutation_of(stream_of(&g, STREAM_SPARSE), UINT64_MAX >> (64 - g.word_bits));
+    generator g = {
+        .workload = workload, .part = part, .parts = parts, .distinct = distinct_keys(workload)};
+    const int word_bits = 8 * (int)word_bytes(workload);
+    g.code_bits = workload->keys == JB_KEYS_SPARSE ? word_bits : jb_bit_length(2 * g.distinct);
+    g.layout = (jb_key_layout){
+        .workload = workload,
+        .word_bits = word_bits,
+        .field_bits = (int)jb_divide_up((size_t)g.code_bits, workload->key_columns),
+        .sparse = jb_permutation_of(stream_of(&g, STREAM_SPARSE), UINT64_MAX >> (64 - word_bits))};
     g.shuffle =
         jb_permutation_of(stream_of(&g, STREAM_SHUFFLE), jb_max(workload->rows[JB_RIGHT], 1) - 1);
     jb_arena scratch = {0};
