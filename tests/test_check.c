@@ -4,6 +4,7 @@
 
 #include "bench/measure.h"
 #include "bench/results.h"
+#include "check/candidates.h"
 #include "tests/support.h"
 
 static const jb_awkward plain = {"", {500, 300}, {"k:i64:200 p:i64:any q:i64?:any"}, "k", NULL};
@@ -173,12 +174,43 @@ static void the_indexed_reference_is_the_double_loop(void **state) {
     assert_true(compared > 6 * jb_awkward_count);
 }
 
+static void a_band_is_searched_within_each_key(void **state) {
+    (void)state;
+    static const char *const bands[] = {"l.k = r.k and r.t between l.t - 9 and l.t",
+                                        "l.k <=> r.k and l.x < r.x + 4.5 and l.x > r.x",
+                                        "l.k = r.k and l.s <= r.s and l.s >= r.s",
+                                        "l.t between r.t - 2 and r.t + 2"};
+    for (size_t i = 0; i < JB_COUNT(bands); i++) {
+        const jb_awkward join = {
+            "", {JB_VIEW_ROWS, 3000}, {"k:i32?:3 t:i64?:900 x:f64:900 s:str?:900"}, bands[i], NULL};
+        problem p = {0};
+        jb_digest looped = {0};
+        assert_true(pose(&p, &join, 1, (jb_query_text){.type = JB_INNER}));
+        assert_ok(
+            jb_digest_reference(&looped, &p.query, false, UINT64_MAX, machine.all_cores, &error));
+        assert_true(looped.rows && jb_digests_agree(&p.query, &looped, &p.expected));
+
+        jb_candidates candidates = {0};
+        jb_span spans[JB_VIEW_ROWS];
+        assert_ok(jb_candidates_init(&candidates, &p.query, true, machine.all_cores, &error));
+        jb_candidates_of(&candidates, 0, JB_VIEW_ROWS, spans);
+        size_t tried = 0;
+        for (size_t row = 0; row < JB_VIEW_ROWS; row++)
+            tried += spans[row].end - spans[row].begin;
+        assert_in_range(tried, looped.rows, looped.rows + 4 * JB_VIEW_ROWS);
+        jb_arena_release(&candidates.arena);
+        jb_digest_release(&looped);
+        release_problem(&p);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spoiled_rows_are_caught_and_shown),
         cmocka_unit_test(a_wrong_sum_or_count_is_caught),
         cmocka_unit_test(a_wrong_case_gets_no_time),
         cmocka_unit_test(the_indexed_reference_is_the_double_loop),
+        cmocka_unit_test(a_band_is_searched_within_each_key),
     };
     return cmocka_run_group_tests(tests, open_machine, close_machine);
 }

@@ -4,23 +4,27 @@
 
 #include "check/compare.h"
 #include "check/view.h"
+#include "runtime/basics.h"
 
-enum { MORSEL_ROWS = 1 << 14 };
+enum {
+    MORSEL_ROWS = 1 << 14,
+    FEW_ROWS = 2,     // are tried sooner than sorted or searched
+    FETCHED_ROWS = 4, // of a span: most have no more
+};
 #define NO_BUCKET UINT32_MAX
 
-static uint32_t bucket_of(const jb_candidates *c, jb_side side, size_t row) {
+static void find_buckets(const jb_candidates *c, jb_side side, size_t first, size_t count,
+                         uint32_t *buckets) {
     const jb_condition *const on = &c->query->on;
-    uint64_t hash = 0;
-    for (const jb_term *term = on->terms; term < on->terms + on->count; term++) {
-        if (!jb_term_is_key(term))
-            continue;
-        const jb_value value =
-            jb_operand_value(term, side, (jb_row_pair){{(int64_t)row, (int64_t)row}});
-        if (value.null && term->op == JB_EQUAL)
-            return NO_BUCKET;
-        hash = jb_check_mix(hash + jb_hash_value(term->domain, &value));
-    }
-    return (uint32_t)(hash & c->bucket_mask);
+    uint64_t hashes[JB_VIEW_ROWS] = {0};
+    bool excluded[JB_VIEW_ROWS] = {0};
+    for (const jb_term *term = on->terms; c->bucket_mask && term < on->terms + on->count; term++)
+        if (jb_term_is_key(term))
+            jb_hash_key(term, side, first, count, hashes, excluded);
+    for (size_t i = 0; c->ordered_by && i < count; i++)
+        excluded[i] |= jb_is_null(c->ordered_by->operands[side].column, first + i);
+    for (size_t i = 0; i < count; i++)
+        buckets[i] = excluded[i] ? NO_BUCKET : (uint32_t)(hashes[i] & c->bucket_mask);
 }
 
 typedef struct {
@@ -31,26 +35,26 @@ typedef struct {
 static void hash_morsel(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const hashing *const h = context;
-    for (size_t row = begin; row < end; row++)
-        h->buckets[row] = bucket_of(h->candidates, JB_RIGHT, row);
+    for (size_t row = begin; row < end; row += JB_VIEW_ROWS)
+        find_buckets(h->candidates, JB_RIGHT, row, jb_min(end - row, JB_VIEW_ROWS),
+                     h->buckets + row);
 }
 
 // A counting sort of the rows by bucket.
-static bool index_by_hash(jb_candidates *c, size_t rows, jb_pool *pool, jb_error *error) {
-    while (c->bucket_mask < rows)
-        c->bucket_mask = 2 * c->bucket_mask + 1;
+static bool fill_buckets(jb_candidates *c, size_t rows, jb_pool *pool, jb_error *error) {
     uint32_t *const ends = c->bucket_ends =
         jb_allocate_zeroed(&c->arena, (c->bucket_mask + 1) * sizeof *ends, error);
     uint32_t *const buckets = jb_allocate(&c->arena, rows * sizeof *buckets, error);
-    JB_TRY(ends && buckets);
+    c->rows = jb_allocate(&c->arena, rows * sizeof *c->rows, error);
+    JB_TRY(ends && buckets && c->rows);
     jb_parallel(pool, rows, MORSEL_ROWS, hash_morsel, &(hashing){c, buckets});
     for (size_t row = 0; row < rows; row++)
         if (buckets[row] != NO_BUCKET)
             ends[buckets[row]]++;
-    for (size_t bucket = 0; bucket <= c->bucket_mask; bucket++) {
+    for (size_t bucket = 0, total = 0; bucket <= c->bucket_mask; bucket++) {
         const size_t size = ends[bucket];
-        ends[bucket] = (uint32_t)c->count;
-        c->count += size;
+        ends[bucket] = (uint32_t)total;
+        total += size;
     }
     for (size_t row = 0; row < rows; row++)
         if (buckets[row] != NO_BUCKET)
@@ -61,15 +65,25 @@ static bool index_by_hash(jb_candidates *c, size_t rows, jb_pool *pool, jb_error
     return true;
 }
 
-static jb_value right_value(const jb_term *term, uint32_t row) {
-    return jb_operand_value(term, JB_RIGHT, (jb_row_pair){{JB_NO_ROW, row}});
+static jb_span span_of(const jb_candidates *c, size_t bucket) {
+    if (bucket == NO_BUCKET)
+        return (jb_span){0, 0};
+    return (jb_span){bucket ? c->bucket_ends[bucket - 1] : 0, c->bucket_ends[bucket]};
 }
 
-static int compare_rows(const void *a, const void *b, void *context) {
-    const jb_term *const term = context;
-    const jb_value x = right_value(term, *(const uint32_t *)a);
-    const jb_value y = right_value(term, *(const uint32_t *)b);
-    return jb_compare_values(term->domain, &x, &y);
+static int compare_rows(const void *a, const void *b, void *term) {
+    return jb_compare_right_rows(term, *(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void sort_buckets(void *context, size_t begin, size_t end, size_t worker) {
+    (void)worker;
+    const jb_candidates *const c = context;
+    for (size_t bucket = begin; bucket < end; bucket++) {
+        const jb_span span = span_of(c, bucket);
+        if (span.end - span.begin > FEW_ROWS)
+            qsort_r(c->rows + span.begin, span.end - span.begin, sizeof *c->rows, compare_rows,
+                    (void *)c->ordered_by);
+    }
 }
 
 static bool is_ordering(const jb_term *term) {
@@ -97,65 +111,88 @@ bool jb_candidates_init(jb_candidates *c, const jb_query *query, bool indexed, j
                         jb_error *error) {
     const size_t rows = query->tables[JB_RIGHT]->rows;
     c->query = query;
-    JB_TRY(c->rows = jb_allocate(&c->arena, rows * sizeof *c->rows, error));
-    for (size_t i = 0; indexed && i < query->on.count; i++)
-        if (jb_term_is_key(&query->on.terms[i]))
-            return index_by_hash(c, rows, pool, error);
     c->ordered_by = indexed ? best_ordering(&query->on) : NULL;
-    for (uint32_t row = 0; row < rows; row++)
-        if (!c->ordered_by || !right_value(c->ordered_by, row).null)
-            c->rows[c->count++] = row;
-    if (c->ordered_by) {
-        jb_term plain = *c->ordered_by;
-        plain.operands[JB_RIGHT].real_offset = 0; // adding it could round two values together
-        qsort_r(c->rows, c->count, sizeof *c->rows, compare_rows, &plain);
-    }
+    for (size_t i = 0; indexed && i < query->on.count; i++)
+        while (jb_term_is_key(&query->on.terms[i]) && c->bucket_mask < rows)
+            c->bucket_mask = 2 * c->bucket_mask + 1;
+    JB_TRY(fill_buckets(c, rows, pool, error));
+    if (c->ordered_by)
+        jb_parallel(pool, c->bucket_mask + 1, MORSEL_ROWS, sort_buckets, c);
     return true;
 }
 
-// Along the ordered rows, an inequality on their column changes its truth at most once.
-static jb_span narrow_span(const jb_candidates *c, const jb_term *term, size_t left, jb_span span) {
-    if (!is_ordering(term) || term->domain != c->ordered_by->domain ||
-        term->operands[JB_RIGHT].column != c->ordered_by->operands[JB_RIGHT].column)
-        return span;
+// Along a bucket's rows, an inequality on their ordered column changes its truth at most once.
+// This searches all the spans for that place in step, so that their cache misses overlap. The first
+// step goes at most `reach` rows into a span, and each further one twice as far.
+static void narrow_spans(const jb_candidates *c, const jb_term *term, size_t reach, size_t first,
+                         size_t count, jb_span *spans) {
     const bool true_last = is_true_last(term);
-    size_t low = span.begin, high = span.end;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (jb_term_is_true(term, (jb_row_pair){{(int64_t)left, c->rows[middle]}}) == true_last)
-            high = middle;
-        else
-            low = middle + 1;
+    size_t bounds[JB_VIEW_ROWS][2];
+    uint32_t searching[JB_VIEW_ROWS], places[JB_VIEW_ROWS], rows[JB_VIEW_ROWS];
+    for (size_t i = 0; i < count; i++)
+        bounds[i][0] = spans[i].begin, bounds[i][1] = spans[i].end;
+    for (size_t open = 1; open; reach = jb_min(2 * reach, JB_MAX_ROWS)) {
+        open = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const size_t width = bounds[i][1] - bounds[i][0];
+            searching[open] = i;
+            places[open] = (uint32_t)(bounds[i][0] + jb_min(width / 2, reach));
+            open += width > FEW_ROWS;
+        }
+        for (size_t j = 0; j < open; j++)
+            rows[j] = c->rows[places[j]];
+        jb_fetch_rows(term->operands[JB_RIGHT].column, rows, open);
+        for (size_t j = 0; j < open; j++) {
+            const jb_row_pair pair = {{(int64_t)(first + searching[j]), rows[j]}};
+            const bool past = jb_term_is_true(term, pair) == true_last;
+            bounds[searching[j]][past] = places[j] + !past;
+        }
     }
-    return true_last ? (jb_span){low, span.end} : (jb_span){span.begin, low};
+    for (size_t i = 0; i < count; i++)
+        spans[i] = true_last ? (jb_span){bounds[i][0], spans[i].end}
+                             : (jb_span){spans[i].begin, bounds[i][1]};
 }
 
+static bool follows_order(const jb_candidates *c, const jb_term *term) {
+    return c->ordered_by && is_ordering(term) && term->domain == c->ordered_by->domain &&
+           term->operands[JB_RIGHT].column == c->ordered_by->operands[JB_RIGHT].column;
+}
+
+static void fetch_candidates(const jb_candidates *c, const jb_span *spans, size_t count) {
+    uint32_t rows[FETCHED_ROWS * JB_VIEW_ROWS];
+    size_t listed = 0;
+    for (const jb_span *span = spans; span < spans + count; span++) {
+        for (size_t i = 0; i < FETCHED_ROWS; i++)
+            rows[listed + i] = (uint32_t)(span->begin + i);
+        listed += jb_min(span->end - span->begin, FETCHED_ROWS);
+    }
+    for (size_t i = 0; i < listed; i++)
+        rows[i] = c->rows[rows[i]];
+    for (size_t t = 0; t < c->query->on.count; t++) {
+        const jb_operand *const operands = c->query->on.terms[t].operands;
+        const jb_operand *const operand = &operands[operands[1].side == JB_RIGHT];
+        if (operand->side == JB_RIGHT)
+            jb_fetch_rows(operand->column, rows, listed);
+    }
+}
+
+// Each step has its own loop, so that the rows' cache misses overlap.
 void jb_candidates_of(const jb_candidates *c, size_t first, size_t count, jb_span *spans) {
     const jb_condition *const on = &c->query->on;
-    if (!c->bucket_ends) {
-        for (size_t i = 0; i < count; i++) {
-            spans[i] = (jb_span){0, c->count};
-            for (size_t t = 0; c->ordered_by && t < on->count; t++)
-                spans[i] = narrow_span(c, &on->terms[t], first + i, spans[i]);
-        }
-        return;
-    }
-    // Each step has its own loop, so that the rows' cache misses overlap.
     uint32_t buckets[JB_VIEW_ROWS];
+    find_buckets(c, JB_LEFT, first, count, buckets);
     for (size_t i = 0; i < count; i++)
-        buckets[i] = bucket_of(c, JB_LEFT, first + i);
+        __builtin_prefetch(c->bucket_ends + (buckets[i] & c->bucket_mask));
     for (size_t i = 0; i < count; i++)
-        spans[i] = buckets[i] == NO_BUCKET
-                       ? (jb_span){0, 0}
-                       : (jb_span){buckets[i] ? c->bucket_ends[buckets[i] - 1] : 0,
-                                   c->bucket_ends[buckets[i]]};
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(c->rows + spans[i].begin);
-    for (size_t t = 0; t < on->count; t++) {
-        const jb_operand *const operand = &on->terms[t].operands[1];
-        const size_t width = jb_kind_width(operand->column->kind);
-        for (size_t i = 0; operand->side == JB_RIGHT && i < count; i++)
-            for (size_t at = spans[i].begin; at < spans[i].end && at < spans[i].begin + 4; at++)
-                __builtin_prefetch((const char *)operand->column->values + c->rows[at] * width);
-    }
+        spans[i] = span_of(c, buckets[i]);
+    size_t reach = JB_MAX_ROWS;
+    for (const jb_term *term = on->terms; term < on->terms + on->count; term++)
+        if (follows_order(c, term) && is_true_last(term)) {
+            narrow_spans(c, term, JB_MAX_ROWS, first, count, spans);
+            reach = FETCHED_ROWS; // a band's end is likely to be near its start
+        }
+    for (const jb_term *term = on->terms; term < on->terms + on->count; term++)
+        if (follows_order(c, term) && !is_true_last(term))
+            narrow_spans(c, term, reach, first, count, spans);
+    fetch_candidates(c, spans, count);
 }

@@ -8,13 +8,10 @@
 // Starts zeroed.
 typedef struct {
     const jb_query *query;
-    // With an equality: the rows in buckets by the hash of all such keys.
+    // The rows lie in buckets by the hash of all their keys; without an equality, in one.
     size_t bucket_mask;
-    uint32_t *bucket_ends;
-    // Without one: the rows in the order of one inequality's right operand.
-    const jb_term *ordered_by;
-    uint32_t *rows;
-    size_t count;
+    uint32_t *bucket_ends, *rows;
+    const jb_term *ordered_by; // the inequality, if any, whose right operand orders each bucket
     jb_arena arena;
 } jb_candidates;
 

@@ -9,20 +9,18 @@ typedef struct {
 
 enum { JB_NO_ROW = -1 };
 
-typedef struct {
-    bool null;
-    __int128 integer;
-    double real;
-    jb_text text;
-} jb_value;
+// Negative, zero or positive, for two rows of the term's right operand that are not NULL.
+int jb_compare_right_rows(const jb_term *term, uint32_t a, uint32_t b);
 
-jb_value jb_operand_value(const jb_term *term, size_t operand, jb_row_pair rows);
-
-// Negative, zero or positive, for values that are not NULL.
-int jb_compare_values(jb_kind domain, const jb_value *a, const jb_value *b);
-
-// The same for equal values.
-uint64_t jb_hash_value(jb_kind domain, const jb_value *value);
+// Mixes a key's values in `count` rows into `hashes`, alike for equal values. Sets `unmatchable`
+// for the rows that it equals nothing in.
+void jb_hash_key(const jb_term *key, jb_side side, size_t first, size_t count, uint64_t *hashes,
+                 bool *unmatchable);
 
 bool jb_term_is_true(const jb_term *term, jb_row_pair rows);
-bool jb_condition_is_true(const jb_condition *condition, jb_row_pair rows);
+
+static inline bool jb_condition_is_true(const jb_condition *condition, jb_row_pair rows) {
+    for (size_t i = 0; i < condition->count; i++)
+        JB_TRY(jb_term_is_true(&condition->terms[i], rows));
+    return true;
+}

@@ -16,8 +16,8 @@ static const uint64_t *load_cells(jb_cells cells, size_t count, uint64_t *restri
                                   uint8_t **nulls) {
     const jb_column column = *cells.column;
     const size_t width = jb_kind_width(column.kind);
-    for (size_t i = 0; cells.rows && column.values && i < count; i++)
-        __builtin_prefetch((const char *)column.values + cells.rows[i] * width);
+    if (cells.rows)
+        jb_fetch_rows(&column, cells.rows, count);
     if (!column.valid && column.values && column.kind != JB_TEXT) {
         *nulls = NULL;
         if (!cells.rows && width == 8)

@@ -1,6 +1,8 @@
 // A batch of output rows, seen alike whether the reference or a join produced them.
 #pragma once
 
+#include <string.h>
+
 #include "table/result.h"
 
 enum { JB_VIEW_ROWS = 512 };
@@ -34,6 +36,21 @@ static inline size_t jb_cell_row(jb_cells cells, size_t i) {
     return cells.rows ? cells.rows[i] : cells.first + i;
 }
 
+// Brings these rows of a column into the cache, in loops whose misses overlap. It reads them, since
+// most of such a burst of prefetches is dropped.
+static inline void jb_fetch_rows(const jb_column *column, const uint32_t *rows, size_t count) {
+    const volatile char *const values = column->values;
+    const volatile uint8_t *const valid = column->valid;
+    const size_t width = jb_kind_width(column->kind);
+    for (size_t i = 0; values && i < count; i++)
+        (void)values[rows[i] * width];
+    for (size_t i = 0; valid && i < count; i++)
+        (void)valid[rows[i]];
+    for (size_t i = 0; column->kind == JB_TEXT && i < count; i++)
+        if (!jb_is_null(column, rows[i]) && jb_text_at(column, rows[i]).length)
+            (void)*(const volatile char *)jb_text_at(column, rows[i]).bytes;
+}
+
 // Called from many threads at once. Returns false to stop the visit early.
 typedef bool jb_view_fn(void *context, const jb_view *view, size_t worker);
 
@@ -45,8 +62,12 @@ static inline uint64_t jb_check_mix(uint64_t bits) {
 }
 
 static inline uint64_t jb_check_text_hash(jb_text text) {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < text.length; i++)
-        hash = (hash ^ (unsigned char)text.bytes[i]) * UINT64_C(0x100000001b3);
-    return hash;
+    uint64_t hash = jb_check_mix(text.length + 1), word;
+    for (; text.length >= sizeof word; text.bytes += sizeof word, text.length -= sizeof word) {
+        memcpy(&word, text.bytes, sizeof word);
+        hash = jb_check_mix(hash + word);
+    }
+    for (word = 0; text.length;)
+        word = word << 8 | (unsigned char)text.bytes[--text.length];
+    return hash + word;
 }
