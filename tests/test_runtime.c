@@ -73,11 +73,24 @@ static void placement_follows_the_topology(void **state) {
     assert_int_equal(two_sockets.cores, 8);
     assert_int_equal(two_sockets.l2_bytes, 1 << 20);
     int places[18];
-    assert_ok(jb_topology_place(&two_sockets, JB_PIN_SPREAD, 4, places, &error));
+    jb_topology_place(&two_sockets, JB_PIN_SPREAD, 4, places);
     assert_memory_equal(places, ((int[]){0, 4, 8, 12}), 4 * sizeof(int));
-    assert_ok(jb_topology_place(&two_sockets, JB_PIN_COMPACT, 18, places, &error));
+    jb_topology_place(&two_sockets, JB_PIN_COMPACT, 18, places);
     for (int i = 0; i < 18; i++)
         assert_int_equal(places[i], i % 16);
+
+    // As on a hybrid CPU, only the first four cores have two threads. Each core still gets a worker
+    // before any gets two.
+    hwloc_cpuset_t kept = hwloc_bitmap_alloc();
+    hwloc_bitmap_list_sscanf(kept, "0-8,10,12,14");
+    assert_int_equal(hwloc_topology_restrict(two_sockets.hwloc, kept, 0), 0);
+    hwloc_bitmap_free(kept);
+    two_sockets.hardware_threads = 12;
+    for (size_t threads = 8; threads <= 10; threads += 2) {
+        jb_topology_place(&two_sockets, JB_PIN_SPREAD, threads, places);
+        assert_memory_equal(places, ((int[]){0, 2, 4, 6, 8, 10, 12, 14, 1, 5}),
+                            threads * sizeof(int));
+    }
     jb_topology_release(&two_sockets);
 }
 

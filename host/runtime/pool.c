@@ -112,7 +112,7 @@ void jb_parallel(jb_pool *pool, size_t count, size_t grain, jb_morsel_fn *run, v
 }
 
 static bool start_workers(jb_pool *pool, jb_pin pin, jb_error *error) {
-    JB_TRY(jb_topology_place(pool->topology, pin, pool->threads, pool->places, error));
+    jb_topology_place(pool->topology, pin, pool->threads, pool->places);
     for (; pool->started < pool->threads; pool->started++) {
         helper *const next = &pool->helpers[pool->started];
         *next = (helper){.pool = pool, .index = pool->started};

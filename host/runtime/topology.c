@@ -58,25 +58,35 @@ void jb_topology_release(jb_topology *topology) {
     hwloc_topology_destroy(topology->hwloc);
 }
 
-static bool place_spread(const jb_topology *topology, size_t count, int *places, jb_error *error) {
-    hwloc_cpuset_t *const sets = calloc(count, sizeof(hwloc_cpuset_t));
-    if (!sets)
-        return JB_FAIL(error, "out of memory");
-    hwloc_obj_t root = hwloc_get_root_obj(topology->hwloc);
-    hwloc_distrib(topology->hwloc, &root, 1, sets, (unsigned)count, INT_MAX, 0);
-    for (size_t i = 0; i < count; i++) {
-        places[i] = sets[i] ? hwloc_bitmap_first(sets[i]) : -1;
-        hwloc_bitmap_free(sets[i]);
-    }
-    free(sets);
-    return true;
+// The core's hardware thread of that number, or NULL.
+static hwloc_obj_t thread_of(hwloc_topology_t hwloc, size_t core, unsigned sibling) {
+    const int depth = hwloc_get_type_or_below_depth(hwloc, HWLOC_OBJ_CORE);
+    return hwloc_get_obj_inside_cpuset_by_type(
+        hwloc, hwloc_get_obj_by_depth(hwloc, depth, (unsigned)core)->cpuset, HWLOC_OBJ_PU, sibling);
 }
 
-bool jb_topology_place(const jb_topology *topology, jb_pin pin, size_t threads, int *places,
-                       jb_error *error) {
+// Each round takes one more hardware thread of evenly spaced cores. hwloc_distrib goes by the
+// numbers of threads, so where cores differ in that it doubles up on some and leaves others idle.
+static void place_spread(const jb_topology *topology, size_t count, int *places) {
+    for (unsigned sibling = 0; count; sibling++) {
+        size_t offered = 0;
+        for (size_t core = 0; core < topology->cores; core++)
+            offered += thread_of(topology->hwloc, core, sibling) != NULL;
+        const size_t wanted = jb_min(count, offered);
+        for (size_t core = 0, seen = 0, taken = 0; taken < wanted; core++) {
+            const struct hwloc_obj *const thread = thread_of(topology->hwloc, core, sibling);
+            if (thread && seen++ == taken * offered / wanted)
+                places[taken++] = (int)thread->os_index;
+        }
+        places += wanted;
+        count -= wanted;
+    }
+}
+
+void jb_topology_place(const jb_topology *topology, jb_pin pin, size_t threads, int *places) {
     const size_t distinct = jb_min(threads, topology->hardware_threads);
     if (pin == JB_PIN_SPREAD)
-        JB_TRY(place_spread(topology, distinct, places, error));
+        place_spread(topology, distinct, places);
     for (size_t i = 0; i < threads; i++) {
         if (pin == JB_PIN_NONE)
             places[i] = -1;
@@ -86,7 +96,6 @@ bool jb_topology_place(const jb_topology *topology, jb_pin pin, size_t threads, 
             places[i] =
                 (int)hwloc_get_obj_by_type(topology->hwloc, HWLOC_OBJ_PU, (unsigned)i)->os_index;
     }
-    return true;
 }
 
 bool jb_topology_bind(const jb_topology *topology, int place) {

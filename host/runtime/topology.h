@@ -20,8 +20,7 @@ void jb_topology_release(jb_topology *topology);
 
 // The hardware thread (by the system's number) of each of `threads` workers, or -1 for none.
 // Spread keeps workers as far apart as it can; compact fills one core, cache and package at a time.
-bool jb_topology_place(const jb_topology *topology, jb_pin pin, size_t threads, int *places,
-                       jb_error *error);
+void jb_topology_place(const jb_topology *topology, jb_pin pin, size_t threads, int *places);
 
 // Binds the calling thread to one hardware thread, or with -1 to all the usable ones.
 bool jb_topology_bind(const jb_topology *topology, int place);
