@@ -91,7 +91,11 @@ static bool start(jb_error *error) {
 
 int main(int argc, const char **argv) {
     jb_error error = {0};
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+    int level;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
+    if (level < MPI_THREAD_FUNNELED)
+        jb_set_error(&error,
+                     "this MPI library allows no threads; use one with MPI_THREAD_FUNNELED");
     start(&error);
     const int status = jb_agree(&error) ? jb_main(argc, argv) : jb_complain(&error);
     json_decref(jb_cluster.description);

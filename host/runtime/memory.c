@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/basics.h"
 #include "runtime/guest_heap.h"
@@ -84,10 +83,11 @@ static size_t kept_bytes(void) {
     uint64_t epoch = 1;
     mallctl("epoch", NULL, NULL, &epoch, sizeof epoch); // refreshes the statistics
     char name[64];
-    size_t pages = 0, size = sizeof pages;
+    size_t pages = 0, page_bytes = 0, size = sizeof pages;
     snprintf(name, sizeof name, "stats.arenas.%u.pdirty", heap_index);
     mallctl(name, &pages, &size, NULL, 0);
-    return pages * (size_t)getpagesize();
+    mallctl("arenas.page", &page_bytes, &size, NULL, 0); // on AArch64, often more than the kernel's
+    return pages * page_bytes;
 }
 
 // What the heap keeps after it is freed counts against the limit too, and goes back to the system
