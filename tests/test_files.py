@@ -102,6 +102,7 @@ UNREADABLE = {
     "k\na\nb\n": "but k in r.csv is numeric",
     "k\n9007199254740993\n1.5\n": "'9007199254740993' in row 1",
     "k;v\n1.044;a\n264;b\n": "the point may mark thousands",
+    "k;v\n-123.044;a\n": "like -123.044 between semicolons",
     "k,v\n1,a\n\\N\n": "l.csv line 3 has 1 field",
     "k;v,w\n1;2,3\n": "two possible delimiters",
     "k;v\n1,5;a\n": "'1,5' in row 1",
@@ -115,6 +116,12 @@ UNREADABLE = {
 def test_an_unreadable_csv_file_is_refused_with_its_cause(jb, content):
     jb.write(l=content, r="k\n1\n")
     assert UNREADABLE[content] in jb.refusal("join", "l.csv", "r.csv", "--on", "k")
+
+
+@pytest.mark.parametrize("key", ["-0.125", "1234.125"])
+def test_a_point_that_cannot_mark_thousands_is_decimal(jb, key):
+    jb.write(l=f"k;v\n{key};a\n", r=f"k\n{key}0\n")
+    assert jb.join("--on", "k")[1] == bag([(key, "a")])
 
 
 def save(folder, **columns):

@@ -1,6 +1,7 @@
 // Arithmetic on sizes, and the clock.
 #pragma once
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <time.h>
 
@@ -12,6 +13,11 @@ static inline size_t jb_min(size_t a, size_t b) {
 
 static inline size_t jb_max(size_t a, size_t b) {
     return a > b ? a : b;
+}
+
+static inline void jb_atomic_max(atomic_size_t *most, size_t value) {
+    for (size_t known = *most; known < value;)
+        atomic_compare_exchange_weak(most, &known, value);
 }
 
 static inline size_t jb_clamp(size_t value, size_t low, size_t high) {

@@ -84,7 +84,7 @@ static bool read_number(parser *p, const char **spelling, jb_kind *kind, int64_t
     peek(p);
     size_t length = 0;
     while (is_name_byte(p->at[length]) || p->at[length] == '.' ||
-           (length && tolower(p->at[length - 1]) == 'e' &&
+           (length && tolower((unsigned char)p->at[length - 1]) == 'e' &&
             (p->at[length] == '-' || p->at[length] == '+')))
         length++;
     JB_TRY(*spelling =

@@ -35,8 +35,8 @@ typedef struct {
     // Quotes set a text apart from NULL, except in a file that puts them on everything.
     bool quoted_nulls;
     atomic_bool any_unquoted;
-    _Atomic(jb_kind) *needed; // by each column
-    jb_buffer *batches;       // of each worker
+    atomic_size_t *needed; // the kind, by each column
+    jb_buffer *batches;    // of each worker
     jb_arena scratch;
     jb_pool *pool;
     jb_error *error;
@@ -156,8 +156,7 @@ static void store_batch(reader *r, block *b, const jb_csv_field *fields, size_t 
             column->kind == JB_INT32   ? store_as(JB_INT32, r, b, column, fields + i, count)
             : column->kind == JB_INT64 ? store_as(JB_INT64, r, b, column, fields + i, count)
                                        : store_as(JB_TEXT, r, b, column, fields + i, count);
-        for (jb_kind known = r->needed[i]; known < kind;)
-            atomic_compare_exchange_weak(&r->needed[i], &known, kind);
+        jb_atomic_max(&r->needed[i], kind);
     }
     for (size_t i = 0; r->quoted_nulls && !r->any_unquoted && i < count * columns; i++)
         if (fields[i].quoting == JB_UNQUOTED)
@@ -187,7 +186,7 @@ static bool parse_blocks(reader *r, size_t count, jb_arena *arena, bool *settled
     jb_arena_release(arena);
     for (size_t i = 0; i < table->column_count; i++) {
         jb_column *const column = &table->columns[i];
-        column->kind = r->needed[i];
+        column->kind = (jb_kind)r->needed[i];
         JB_TRY(column->values = jb_allocate(arena, rows * jb_kind_width(column->kind), r->error));
         JB_TRY(column->valid = jb_allocate(arena, rows, r->error));
     }

@@ -48,8 +48,7 @@ static void measure_texts(void *context, size_t begin, size_t end, size_t worker
     }
     if (!reals)
         m->reals = false;
-    for (size_t known = m->longest; known < longest;)
-        atomic_compare_exchange_weak(&m->longest, &known, longest);
+    jb_atomic_max(&m->longest, longest);
 }
 
 // The key of a full join has rows from both tables, whose types may differ. Integers then widen;

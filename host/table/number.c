@@ -147,8 +147,9 @@ jb_text jb_point_that_may_group(const jb_column *text, size_t rows) {
     for (size_t row = 0; text->from_semicolons && row < rows; row++) {
         const jb_text value = jb_trim(jb_text_at(text, row));
         const char *const point = memchr(value.bytes, '.', value.length);
-        if (point && (value.bytes + value.length - point != 4 || point - value.bytes > 4 ||
-                      *value.bytes == '0'))
+        const char *const digits = value.bytes + (point && strchr("+-", *value.bytes));
+        if (point && (value.bytes + value.length - point != 4 || point == digits ||
+                      point - digits > 3 || *digits == '0'))
             return (jb_text){0};
         if (point && !first.bytes)
             first = value;
