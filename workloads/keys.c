@@ -46,7 +46,7 @@ static void spell_keys(const jb_column *column, size_t digits, size_t first, siz
                        uint64_t *restrict keys) {
     char texts[JB_CODE_BATCH * 2 * sizeof *keys];
     for (size_t i = 0; i < count; i++) {
-        const uint64_t key = keys[i] << (64 - 4 * digits);
+        const uint64_t key = keys[i] << (64 - 4 * digits) % 64;
         memcpy(texts + i * digits, &(uint64_t){hexadecimal((uint32_t)(key >> 32))}, sizeof key);
         memcpy(texts + i * digits + sizeof key, &(uint64_t){hexadecimal((uint32_t)key)},
                sizeof key);
