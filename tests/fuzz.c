@@ -1,4 +1,5 @@
 // libFuzzer targets for the parsers. JB_FUZZ names the one to run.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,7 +8,11 @@
 #include "bench/machine.h"
 #include "bench/saved.h"
 #include "bench/suite.h"
+#include "check/compare.h"
+#include "check/digest.h"
+#include "plan/spark/settings.h"
 #include "table/csv.h"
+#include "table/evaluate.h"
 #include "table/npy.h"
 #include "table/number.h"
 
@@ -19,31 +24,79 @@ static void require(bool holds) {
         abort();
 }
 
+// The joins' evaluation must agree with the reference's, and its index with its double loop.
+static void require_one_meaning(const jb_query *query, jb_error *error) {
+    const size_t rows = query->tables[JB_LEFT]->rows;
+    for (uint32_t right = 0; right < rows; right++)
+        for (uint32_t left = 0; left < rows; left++) {
+            uint8_t holds = 1;
+            jb_evaluate(&query->on, (jb_row_set[]){{.first = left}, {.list = &right}}, 1, &holds);
+            require(holds == jb_condition_is_true(&query->on, (jb_row_pair){{left, right}}));
+        }
+    jb_digest digests[2] = {0};
+    for (size_t indexed = 0; indexed < 2; indexed++)
+        require(jb_digest_reference(&digests[indexed], query, indexed, UINT64_MAX,
+                                    machine.all_cores, error));
+    require(jb_digests_agree(query, &digests[0], &digests[1]));
+    jb_digest_release(&digests[0]);
+    jb_digest_release(&digests[1]);
+}
+
 static void fuzz_condition(const char *text, jb_error *error) {
-    int64_t values[] = {jb_text_reference(0, 1)};
+    enum { ROWS = 6 };
+    int64_t wide[ROWS] = {INT64_MAX, 1, INT64_MIN, INT64_MAX - 1, 0, 1}, texts[ROWS];
+    int32_t narrow[ROWS] = {1, 0, 1, 1, 0, 1};
+    double reals[ROWS] = {NAN, 1, -0.0, INFINITY, 0x1p63, 0};
+    uint8_t valid[ROWS] = {1, 1, 1, 1, 0, 1}, none[ROWS] = {0};
+    for (size_t row = 0; row < ROWS; row++)
+        texts[row] = jb_text_reference(row / 2, row % 3);
     jb_column columns[] = {
-        {.name = "a", .kind = JB_INT64, .values = values},
-        {.name = "b", .kind = JB_REAL, .values = values},
-        {.name = "c", .kind = JB_TEXT, .values = values, .heap = "x"},
+        {.name = "a", .kind = JB_INT64, .values = wide},
+        {.name = "b", .kind = JB_REAL, .values = reals, .valid = valid},
+        {.name = "c", .kind = JB_TEXT, .values = texts, .heap = "xyxx"},
+        {.name = "d", .kind = JB_INT32, .values = narrow, .valid = valid},
+        {.name = "e", .kind = JB_TEXT, .values = texts, .heap = "1011", .untyped = true},
+        {.name = "f", .kind = JB_INT32, .values = narrow, .valid = none},
     };
-    const jb_table table = {.name = "t", .rows = 1, .column_count = 3, .columns = columns};
+    const jb_table table = {
+        .name = "t", .rows = ROWS, .column_count = JB_COUNT(columns), .columns = columns};
     jb_query query;
-    jb_query_init(&query, &(jb_query_text){.left = &table, .right = &table, .on = text}, error);
+    if (jb_query_init(&query, &(jb_query_text){&table, &table, JB_FULL_OUTER, .on = text}, error))
+        require_one_meaning(&query, error);
     jb_query_release(&query);
 }
 
+// The first byte picks the axis. A value must read back from its spelling, which names its case.
 static void fuzz_axis(const char *text, jb_error *error) {
+    const jb_axis axis = (unsigned char)*text % JB_AXES;
     jb_arena arena = {0};
-    if (*text)
-        jb_parse_values(&(jb_values){0}, (unsigned char)*text % JB_AXES, text + 1, "", &arena,
-                        error);
+    jb_values values = {0}, again = {0};
+    if (*text && jb_parse_values(&values, axis, text + 1, "", &arena, error) && values.count) {
+        const jb_spelling last = jb_spell_value(axis, values.values[values.count - 1]);
+        require(jb_parse_values(&again, axis, last.text, "", &arena, error) && again.count == 1 &&
+                strcmp(jb_spell_value(axis, again.values[0]).text, last.text) == 0);
+    }
     jb_arena_release(&arena);
+}
+
+// Hints and settings are saved as they are spelled, so they too must read back.
+static void fuzz_spark(const char *text, jb_error *error) {
+    jb_spark_settings hinted = {0}, set = {0}, again = {0};
+    if (jb_parse_hints(&hinted, text, "", &(jb_error){0}))
+        require(jb_parse_hints(&again, jb_spell_hints(hinted.hints).text, "", error) &&
+                jb_same_settings(&hinted, &again));
+    again = (jb_spark_settings){0};
+    if (jb_parse_conf(&set, text, "", &(jb_error){0}) && jb_any_settings(&set))
+        require(jb_parse_conf(&again, jb_spell_conf(&set).text, "", error) &&
+                strcmp(jb_spell_conf(&set).text, jb_spell_conf(&again).text) == 0);
 }
 
 static void fuzz_npy(const char *text, jb_error *error) {
     (void)text;
     jb_table table = {0};
-    jb_npy_read(&table, folder, machine.all_cores, error);
+    if (jb_npy_read(&table, folder, machine.all_cores, error))
+        for (size_t row = 0; row < table.rows; row++)
+            require(jb_spell(table.columns, row, (char[JB_NUMBER_TEXT]){0}).bytes);
     jb_table_release(&table);
 }
 
@@ -94,7 +147,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const char *name;
         void (*run)(const char *text, jb_error *error);
     } targets[] = {{"condition", fuzz_condition}, {"axis", fuzz_axis},     {"npy", fuzz_npy},
-                   {"suite", fuzz_suite},         {"result", fuzz_result}, {"csv", fuzz_csv}};
+                   {"suite", fuzz_suite},         {"result", fuzz_result}, {"csv", fuzz_csv},
+                   {"spark", fuzz_spark}};
     static int file = -1;
     jb_error error = {0};
     if (file < 0) { // the input as a file, in memory
@@ -103,6 +157,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         snprintf(path, sizeof path, "%s/k.npy", folder);
         snprintf(own, sizeof own, "/proc/self/fd/%d", file);
         require(!symlink(own, path) && !atexit(remove_folder) && jb_machine_open(&machine, &error));
+        jb_limit_memory(1 << 30); // under libFuzzer's own limit
     }
     const char *const name = getenv("JB_FUZZ");
     size_t target = 0;

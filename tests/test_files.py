@@ -200,6 +200,16 @@ def test_an_unreadable_folder_is_refused_with_its_cause(jb, columns, cause):
     assert cause in jb.refusal("join", "l", "l", "--on", "k")
 
 
+@pytest.mark.parametrize(("kind", "rows"), [("|S0", 10**8), ("|Sd/r", 10**8), ("<i8x", 0)])
+def test_a_bare_header_with_a_bad_type_is_refused(jb, kind, rows):
+    save(jb.folder / "l")
+    with (jb.folder / "l/k.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": kind, "fortran_order": False, "shape": (rows,)}
+        )
+    assert f"has the type {kind}" in jb.refusal("join", "l", "l", "--on", "k")
+
+
 @pytest.mark.parametrize("size", [0, 9, 40, 130])
 def test_a_cut_numpy_file_is_refused(jb, size):
     save(jb.folder / "l", k=np.arange(4))

@@ -33,9 +33,9 @@ static bool parse_header(array *a, const char *header, jb_error *error) {
     if (sscanf(entry(header, "'descr'"), "'%15[^']'", a->type) != 1 || strlen(a->type) < 2)
         return JB_FAIL(error, "%s holds records or has a damaged header; save one column a file",
                        a->path);
-    a->item_size = strtoul(a->type + 2, NULL, 10);
+    char *end = NULL, *type_end;
+    a->item_size = strtoul(a->type + 2, &type_end, 10);
     const char *const shape = entry(header, "'shape'");
-    char *end = NULL;
     if (*shape == '(')
         a->rows = strtoull(shape + 1, &end, 10);
     if (!end || end == shape + 1 || end[strspn(end, ", ")] != ')')
@@ -45,10 +45,11 @@ static bool parse_header(array *a, const char *header, jb_error *error) {
     const size_t size = a->item_size;
     if (letter == 'S' && size > JB_MAX_TEXT)
         return JB_FAIL(error, "%s: a field is longer than %d bytes", a->path, JB_MAX_TEXT);
-    const bool known = letter == 'S' || (letter == 'b' && size == 1) ||
+    // With items of no bytes, a bare header could claim any number of rows.
+    const bool known = (letter == 'S' && size) || (letter == 'b' && size == 1) ||
                        (letter == 'f' && (size == 4 || size == 8)) ||
                        (strchr("iu", letter) && (size == 1 || size == 2 || size == 4 || size == 8));
-    if (!known || !strchr("<|", a->type[0]))
+    if (!known || *type_end || !strchr("<|", a->type[0]))
         return JB_FAIL(error,
                        "%s has the type %s; save it as little-endian integers, floats or "
                        "booleans, or as bytes (S)",
