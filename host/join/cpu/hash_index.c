@@ -8,6 +8,9 @@
 #include "kernels/common/hash.h"
 #include "kernels/cpu/mask.h"
 
+// Up to this many times L2, a partition's table loses less than writing more partitions would.
+enum { MOST_L2_MULTIPLE = 2 };
+
 static const jb_table_kernels *kernels_of(const jb_job *job, const jb_index *index) {
     return &job->kernels->tables[index->table.direct];
 }
@@ -32,12 +35,14 @@ static size_t buckets_for(const jb_job *job, size_t keys, size_t spare_bytes, jb
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes, size_t fewest) {
     const size_t rows = job->inputs[job->build].active_rows, width = job->kernels->width;
-    const size_t bytes =
+    const size_t table_bytes =
         span.slots ? jb_direct_bytes(need == JB_FIND_HITS ? span.slots : jb_max(span.slots, rows),
                                      width, need)
                    : jb_hashed_bytes(rows, width, need);
-    const size_t count =
-        jb_max(jb_partition_count(job, bytes + rows * row_bytes, jb_l2_bytes(job) / 2), fewest);
+    const size_t bytes = table_bytes + rows * row_bytes, most = jb_most_partitions(job);
+    const size_t in_l2 = jb_partition_count(bytes, jb_l2_bytes(job) / 2, most / 2);
+    const size_t in_l3 = jb_partition_count(bytes, jb_l2_bytes(job) * MOST_L2_MULTIPLE, most);
+    const size_t count = jb_max(jb_max(in_l2, in_l3), fewest);
     return span.slots ? jb_split_span(span, count) : (jb_partitioning){.count = (uint32_t)count};
 }
 

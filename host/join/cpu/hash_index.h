@@ -8,7 +8,7 @@
 enum { JB_SLOTS_PER_KEY = 2 };
 
 // At least `fewest` partitions, that leave each one's table and `row_bytes` for each row in half of
-// L2.
+// L2, as far as that pays.
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes, size_t fewest);
 

@@ -12,10 +12,10 @@ enum {
     L2_BYTES_PER_PARTITION = 512,
     MOST_PARTITIONS = 2048,
     // Reading stalls at each new block; larger ones than this gained nothing more.
-    LARGEST_BLOCK_BYTES = 16384,
+    LARGEST_BLOCK_BYTES = 65536,
     SMALLEST_BLOCK_ROWS = 16,
     // A worker's share of a partition fills about this many blocks, so the last one wastes little.
-    BLOCKS_PER_CHAIN = 4,
+    BLOCKS_PER_CHAIN = 6,
     // Workers take blocks in slabs of at most a huge page.
     LARGEST_SLAB_BYTES = 2 << 20,
     // The gap before a block's rows holds its header and what runs over from the block before. It
@@ -51,9 +51,8 @@ typedef struct partitioner {
     uint8_t *marks; // for each place of a record, if the side's rows are marked
 } partitioner;
 
-size_t jb_partition_count(const jb_job *job, size_t bytes, size_t bytes_each) {
-    const size_t most = jb_clamp(jb_l2_bytes(job) / L2_BYTES_PER_PARTITION, 2, MOST_PARTITIONS);
-    return jb_clamp(jb_divide_up(bytes, bytes_each), 1, most);
+size_t jb_most_partitions(const jb_job *job) {
+    return jb_clamp(jb_l2_bytes(job) / L2_BYTES_PER_PARTITION, 2, MOST_PARTITIONS);
 }
 
 static void refill(void *context, uint32_t partition) {

@@ -3,8 +3,13 @@
 
 #include "join/cpu/read.h"
 
-// How many partitions make each about `bytes_each`, as far as one pass can write to.
-size_t jb_partition_count(const jb_job *job, size_t bytes, size_t bytes_each);
+// That one pass can write to. Half as many cost a fifth less.
+size_t jb_most_partitions(const jb_job *job);
+
+// How many partitions make each about `bytes_each`, within `most`.
+static inline size_t jb_partition_count(size_t bytes, size_t bytes_each, size_t most) {
+    return jb_clamp(jb_divide_up(bytes, bytes_each), 1, most);
+}
 
 // Returns the partitions of a piece of an input, as tuples.
 jb_piece *jb_partition(jb_job *job, jb_piece side, const jb_partitioning *how);

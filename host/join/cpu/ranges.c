@@ -111,7 +111,8 @@ static jb_piece *split_sorted(jb_job *job, const jb_input *input, const jb_parti
 bool jb_partition_by_range(jb_job *job, const jb_piece *partitions[2], size_t *count) {
     // Sorting a partition needs two copies of it in L2.
     const size_t rows = jb_max(job->inputs[JB_LEFT].rows, job->inputs[JB_RIGHT].rows);
-    *count = jb_partition_count(job, rows * 2 * job->kernels->width, jb_l2_bytes(job) / 4);
+    *count = jb_partition_count(rows * 2 * job->kernels->width, jb_l2_bytes(job) / 4,
+                                jb_most_partitions(job));
     jb_partitioning how = {.count = (uint32_t)*count, .by_range = true};
     bool crowded = false, unsorted[2];
     JB_TRY(choose_ranges(job, &how, &crowded));

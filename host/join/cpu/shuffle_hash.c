@@ -19,10 +19,10 @@ enum {
 static size_t fewest_partitions(const jb_job *job, jb_key_span span, jb_find need) {
     const size_t rows = job->inputs[job->build].active_rows;
     const size_t bytes = span.slots ? 0 : jb_hashed_bytes(rows, job->kernels->width, need);
-    return jb_max(
-        jb_partition_count(
-            job, jb_min(rows / SMALLEST_PARTITION, PARTITIONS_PER_THREAD * job->threads), 1),
-        jb_partition_count(job, 2 * bytes, jb_l2_bytes(job) / L2_SHARE) / 2);
+    const size_t most = jb_most_partitions(job) / 2;
+    return jb_max(jb_partition_count(rows, SMALLEST_PARTITION,
+                                     jb_min(PARTITIONS_PER_THREAD * job->threads, most)),
+                  jb_partition_count(bytes, jb_l2_bytes(job) / L2_SHARE, most));
 }
 
 // A partition far above the usual size holds a hot key, not more keys.
