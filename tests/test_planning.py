@@ -120,12 +120,34 @@ def test_other_refusals(jb):
 
 
 @pytest.mark.parametrize(
-    ("size", "strategy"),
-    [("10.0 MiB", "broadcast-hash"), ("10.1 MiB", "sort-merge"), ("2.5 TiB", "sort-merge")],
+    ("size", "strategy", "read"),
+    [
+        ("10.0 MiB", "broadcast-hash", "at 10 MB"),
+        ("10.1 MiB", "sort-merge", "at 1.5 GB and 10.1 MB"),
+        ("2.5 TiB", "sort-merge", "at 1.5 GB and 2.5 TB"),
+    ],
 )
-def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy):
-    said = jb("explain", "--left-bytes", "1.5GB", "--right-bytes", size, "--on", "id")
-    assert said.startswith(f"spark: {strategy}")
+def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy, read):
+    sizes = ("--left-bytes", "1.5GB", "--right-bytes", size)
+    spark = json.loads(jb("explain", *sizes, "--on", "id", "--json"))["spark"]
+    assert spark["strategy"] == strategy
+    assert read in spark["why"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "hints", "followed", "other"),
+    [
+        ("inner", "MERGE(l), BROADCAST(r)", "BROADCAST(r)", "MERGE(l)"),
+        ("inner", "BROADCAST(l, r)", "BROADCAST(r)", "BROADCAST(l)"),
+        ("left", "/*+\tBROADCAST(l),\n  SHUFFLE_HASH(\nr)\n*/", "SHUFFLE_HASH(r)", "BROADCAST(l)"),
+        ("inner", "MERGE(l, r)", "MERGE(l),MERGE(r)", None),
+    ],
+)
+def test_explain_says_which_hint_was_followed(jb, kind, hints, followed, other):
+    query = (*SIZES, "--on", "id", "--type", kind, "--hint", hints, "--json")
+    why = json.loads(jb("explain", *query))["spark"]["why"].partition(" Adaptive")[0]
+    passed_over = f" The hint {other} is passed over." if other else ""
+    assert why == f"The hint {followed} asks for it.{passed_over}"
 
 
 def test_explain_from_sizes(jb):

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "plan/cost.h"
-#include "plan/spark/select.h"
 
 enum {
     // A nested loop's vectors run along the build side, which wants at least this many rows.

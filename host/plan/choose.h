@@ -3,6 +3,7 @@
 
 #include "join/method.h"
 #include "kernels/cpu/kernels.h"
+#include "plan/passage.h"
 #include "plan/spark/settings.h"
 #include "runtime/device.h"
 #include "runtime/pool.h"

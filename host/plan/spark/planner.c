@@ -1,3 +1,5 @@
+// The first plan goes by estimates. If it shuffles, adaptive execution measures the shuffles, gives
+// itself hints by their partitions, selects again, and looks for skew.
 #include "plan/spark/planner.h"
 
 #include <math.h>
@@ -19,6 +21,14 @@ static double largest_partition(adaptation *a, jb_side side) {
     return jb_partition_bytes(&a->shuffles, side, a->shuffles.partition_count - 1);
 }
 
+// As Spark has it: a whole number, and at least 1.
+static double median_partition(adaptation *a, jb_side side) {
+    const size_t count = a->shuffles.partition_count;
+    const double lower = jb_partition_bytes(&a->shuffles, side, (count - 1) / 2);
+    const double upper = jb_partition_bytes(&a->shuffles, side, count / 2);
+    return fmax(1, floor((lower + upper) / 2));
+}
+
 static bool is_mostly_empty(adaptation *a, jb_side side) {
     const double filled = (double)jb_filled_partitions(&a->shuffles, side);
     return filled > 0 &&
@@ -34,6 +44,7 @@ static bool vetoes_broadcast(adaptation *a, jb_side side) {
                : is_mostly_empty(a, side);
 }
 
+// What adaptive execution hints for a side that has no hint of the user's.
 static jb_hint hint_from_partitions(adaptation *a, jb_side side) {
     const double most = setting(a, JB_SPARK_LOCAL_MAP_BYTES);
     const bool fits =
@@ -50,11 +61,8 @@ static bool splits_skew(adaptation *a, jb_side side, jb_passage *why) {
         jb_partition_bound(shuffles, side) <= setting(a, JB_SPARK_SKEW_BYTES))
         return false;
     const size_t count = shuffles->partition_count;
-    const double median = fmax(1, floor((jb_partition_bytes(shuffles, side, (count - 1) / 2) +
-                                         jb_partition_bytes(shuffles, side, count / 2)) /
-                                        2));
-    const double limit =
-        fmax(setting(a, JB_SPARK_SKEW_BYTES), median * setting(a, JB_SPARK_SKEW_FACTOR));
+    const double limit = fmax(setting(a, JB_SPARK_SKEW_BYTES),
+                              median_partition(a, side) * setting(a, JB_SPARK_SKEW_FACTOR));
     size_t usual = 0;
     double usual_bytes = 0;
     for (; usual < count && jb_partition_bytes(shuffles, side, usual) <= limit; usual++)
@@ -73,6 +81,22 @@ static bool shuffles_by_key(const jb_spark_plan *plan) {
     return plan->strategy == JB_SORT_MERGE || plan->strategy == JB_SHUFFLE_HASH;
 }
 
+static void say_revision(jb_spark_decision *d, const jb_spark_facts *facts, const char *reason) {
+    const char *const first = jb_strategies[d->first.strategy].name;
+    jb_say(&d->why, " Adaptive execution measures %s and %s, and ",
+           jb_spell_size(d->measured[JB_LEFT]).text, jb_spell_size(d->measured[JB_RIGHT]).text);
+    if (d->final.strategy != d->first.strategy)
+        jb_say(&d->why, "changes %s to %s. %s", first, jb_strategies[d->final.strategy].name,
+               reason);
+    else if (d->final.build != d->first.build)
+        jb_say(&d->why, "changes %s to the other build side. %s", first, reason);
+    else if (facts->hints[JB_LEFT] == JB_HINT_NO_BROADCAST ||
+             facts->hints[JB_RIGHT] == JB_HINT_NO_BROADCAST)
+        jb_say(&d->why, "keeps %s. " JB_SPARK_VETO ".", first);
+    else
+        jb_say(&d->why, "keeps %s.", first);
+}
+
 static void adapt(jb_spark_decision *d, adaptation *a) {
     jb_spark_facts *const facts = &a->facts;
     facts->broadcast_bytes = setting(a, JB_SPARK_ADAPTIVE_BROADCAST_BYTES);
@@ -83,18 +107,7 @@ static void adapt(jb_spark_decision *d, adaptation *a) {
     }
     jb_passage again = {""};
     jb_spark_select(&d->final, facts, &again);
-    jb_say(&d->why, " Adaptive execution measures %s and %s", jb_spell_size(d->measured[0]).text,
-           jb_spell_size(d->measured[1]).text);
-    if (d->final.strategy != d->first.strategy || d->final.build != d->first.build)
-        jb_say(&d->why, ", and changes %s to %s. %s", jb_strategies[d->first.strategy].name,
-               d->final.strategy == d->first.strategy ? "the other build side"
-                                                      : jb_strategies[d->final.strategy].name,
-               again.text);
-    else
-        jb_say(&d->why, ", and keeps %s.%s", jb_strategies[d->first.strategy].name,
-               facts->hints[0] == JB_HINT_NO_BROADCAST || facts->hints[1] == JB_HINT_NO_BROADCAST
-                   ? " Too few partitions have any rows for a broadcast to pay."
-                   : "");
+    say_revision(d, facts, again.text);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         d->final.splits_skew |= shuffles_by_key(&d->final) && splits_skew(a, side, &d->why);
         d->filled[side] = a->shuffles.sides[side].filled;
@@ -111,7 +124,8 @@ bool jb_spark_decide_among(const jb_spark_peers *peers, jb_spark_decision *d, co
                            const jb_spark_settings *settings, jb_pool *pool, jb_error *error) {
     jb_spark_inputs inputs;
     jb_spark_read_inputs(&inputs, query);
-    *d = (jb_spark_decision){.estimated = {inputs.sides[0].bytes, inputs.sides[1].bytes}};
+    *d = (jb_spark_decision){
+        .estimated = {inputs.sides[JB_LEFT].bytes, inputs.sides[JB_RIGHT].bytes}};
     adaptation a = {
         .facts = {&inputs,
                   settings,

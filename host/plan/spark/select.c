@@ -1,18 +1,5 @@
 #include "plan/spark/select.h"
 
-#include <stdio.h>
-
-jb_size_text jb_spell_size(double bytes) {
-    static const char *const units[] = {"B", "KB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (; bytes >= 1024 && unit + 1 < JB_COUNT(units); unit++)
-        bytes /= 1024;
-    jb_size_text s;
-    snprintf(s.text, sizeof s.text, "%.4g %s", bytes, units[unit]);
-    return s;
-}
-
-// Every worker has the whole of a broadcast side, so none can tell that a row has no match at all.
 bool jb_spark_may_broadcast(jb_join_type type, jb_side side) {
     return !jb_emits_singles(&jb_types[type].emits, side);
 }
@@ -65,9 +52,10 @@ static bool hashes_by_size(const selection *s, jb_side side) {
              bytes[side] * setting(s, JB_SPARK_SHUFFLE_HASH_FACTOR) <= bytes[jb_other(side)]));
 }
 
-// The smaller side, and the right on a tie; but of a one-sided type, the side that is not kept.
-static jb_side preferred_side(const selection *s, bool by_type) {
-    if (by_type &&
+// The smaller side, and the right on a tie; but a loop prefers the only side that could be
+// broadcast.
+static jb_side preferred_side(const selection *s, jb_strategy strategy) {
+    if (strategy == JB_NESTED_LOOP &&
         jb_spark_may_broadcast(s->type, JB_LEFT) != jb_spark_may_broadcast(s->type, JB_RIGHT))
         return jb_spark_may_broadcast(s->type, JB_LEFT) ? JB_LEFT : JB_RIGHT;
     return s->facts->bytes[JB_LEFT] < s->facts->bytes[JB_RIGHT] ? JB_LEFT : JB_RIGHT;
@@ -82,10 +70,9 @@ static bool take(const selection *s, jb_strategy strategy, jb_side build) {
 // Takes the strategy if a side passes the test.
 static bool try_building(const selection *s, jb_strategy strategy, side_test *passes) {
     const bool left = passes(s, JB_LEFT), right = passes(s, JB_RIGHT);
-    return (left || right) && take(s, strategy,
-                                   left && right ? preferred_side(s, strategy == JB_NESTED_LOOP)
-                                   : left        ? JB_LEFT
-                                                 : JB_RIGHT);
+    if (left && right)
+        return take(s, strategy, preferred_side(s, strategy));
+    return (left || right) && take(s, strategy, left ? JB_LEFT : JB_RIGHT);
 }
 
 static bool is_hinted(const selection *s, jb_hint hint) {
@@ -104,6 +91,27 @@ static bool follow_hints(const selection *s, bool keyed) {
            (is_hinted(s, JB_HINT_REPLICATE) && try_cartesian(s));
 }
 
+// Names the user's hints that ask for the plan, and those that were passed over.
+static void say_hinted(const selection *s) {
+    static const jb_hint asking[JB_STRATEGIES] = {[JB_BROADCAST_HASH] = JB_HINT_BROADCAST,
+                                                  [JB_SHUFFLE_HASH] = JB_HINT_SHUFFLE_HASH,
+                                                  [JB_SORT_MERGE] = JB_HINT_MERGE,
+                                                  [JB_NESTED_LOOP] = JB_HINT_BROADCAST,
+                                                  [JB_CARTESIAN] = JB_HINT_REPLICATE};
+    jb_hint followed[2] = {0}, others[2] = {0};
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        const jb_hint hint = s->facts->settings->hints[side];
+        const bool asks = hint == asking[s->plan->strategy] && s->plan->build != jb_other(side);
+        (asks ? followed : others)[side] = hint;
+    }
+    if (followed[JB_LEFT] || followed[JB_RIGHT])
+        jb_say(s->why, "The hint %s asks for it.", jb_spell_hints(followed).text);
+    else
+        jb_say(s->why, "Few partitions have any rows, and each fits a hash table.");
+    if (others[JB_LEFT] || others[JB_RIGHT])
+        jb_say(s->why, " The hint %s is passed over.", jb_spell_hints(others).text);
+}
+
 static void say_small(const selection *s) {
     jb_say(s->why, "The %s side, at %s, is within the broadcast threshold of %s.",
            jb_side_name(s->plan->build), jb_spell_size(s->facts->bytes[s->plan->build]).text,
@@ -115,7 +123,7 @@ static void say_not_small(const selection *s) {
     if (s->facts->broadcast_bytes < 0)
         jb_say(s->why, "Broadcasting is turned off");
     else if (is_hinted(s, JB_HINT_NO_BROADCAST))
-        jb_say(s->why, "Too few partitions have any rows for a broadcast to pay");
+        jb_say(s->why, JB_SPARK_VETO);
     else if (is_small(s, JB_LEFT) || is_small(s, JB_RIGHT))
         jb_say(s->why, "The %s side is small, but %s joins cannot broadcast it",
                jb_side_name(is_small(s, JB_RIGHT) ? JB_RIGHT : JB_LEFT), jb_types[s->type].name);
@@ -159,7 +167,7 @@ static void select_loop(const selection *s) {
         jb_say(s->why, ", so every block of one side meets every block of the other.");
         return;
     }
-    take(s, JB_NESTED_LOOP, preferred_side(s, true));
+    take(s, JB_NESTED_LOOP, preferred_side(s, JB_NESTED_LOOP));
     jb_say(s->why, ", but nothing else runs %s joins, so the %s side is broadcast all the same.",
            jb_types[s->type].name, jb_side_name(s->plan->build));
 }
@@ -174,14 +182,12 @@ void jb_spark_select(jb_spark_plan *plan, const jb_spark_facts *facts, jb_passag
     if (jb_types[s.type].null_aware && setting(&s, JB_SPARK_HASH_NOT_IN)) {
         take(&s, JB_BROADCAST_HASH, JB_RIGHT);
         jb_say(why, "NOT IN broadcasts the right side, whatever its size and any hint.");
-    } else if (!follow_hints(&s, is_keyed(&s))) {
+    } else if (follow_hints(&s, is_keyed(&s))) {
+        say_hinted(&s);
+    } else {
         if (*hints.text)
             jb_say(why, "The hint %s cannot apply to this join. ", hints.text);
         (is_keyed(&s) ? select_keyed : select_loop)(&s);
-    } else if (*hints.text) {
-        jb_say(why, "The hint %s asks for it.", hints.text);
-    } else {
-        jb_say(why, "Few partitions have any rows, and each fits a hash table.");
     }
 }
 

@@ -27,15 +27,8 @@ void jb_spark_select(jb_spark_plan *plan, const jb_spark_facts *facts, jb_passag
 // Adds a runtime filter if Spark would, and then says why.
 void jb_spark_add_filter(jb_spark_plan *plan, const jb_spark_facts *facts, jb_passage *why);
 
+// Every worker has the whole of a broadcast side, so none can tell that a row has no match at all.
 bool jb_spark_may_broadcast(jb_join_type type, jb_side side);
 
-static inline const char *jb_side_name(jb_side side) {
-    return side == JB_LEFT ? "left" : side == JB_RIGHT ? "right" : NULL;
-}
-
-typedef struct {
-    char text[24];
-} jb_size_text;
-
-// In Spark's units, which are powers of 1024: "10 MB".
-jb_size_text jb_spell_size(double bytes);
+// Why adaptive execution gives itself JB_HINT_NO_BROADCAST.
+#define JB_SPARK_VETO "Too few partitions have any rows for a broadcast to pay"

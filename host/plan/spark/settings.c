@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +13,17 @@
 typedef enum { FLAG, BYTES, COUNT, RATIO } value_kind;
 
 // Each worker keeps a counter for each partition.
-enum { MOST_COUNT = 1 << 20, LONGEST_ITEM = 256 };
+enum { MOST_COUNT = 1 << 20 };
+
+// Of a key or a value: three times the longest key of ours.
+enum { LONGEST_ITEM = 256 };
 
 // A key outside spark.sql that is this close to one of ours is a slip, and not another setting.
 enum { MOST_SLIPS = 4 };
 
 #define SQL "spark.sql."
 #define MB 0x1p20
+#define BLANKS " \t\r\n"
 
 static const struct {
     const char *key;
@@ -78,19 +81,19 @@ static const char *skip(const char *text, const char *bytes) {
 
 bool jb_parse_hints(jb_spark_settings *settings, const char *text, const char *origin,
                     jb_error *error) {
-    const char *at = skip(text, " /*+"); // it may be pasted with its SQL comment
+    const char *at = skip(text, BLANKS "/*+"); // it may be pasted with its SQL comment
     do {
-        const size_t length = strcspn(at, "( ,");
+        const size_t length = strcspn(at, BLANKS "(,");
         const jb_hint hint = hint_named(at, length);
         if (!hint)
             return JB_FAIL(error,
                            "%s: '%.*s' is not one of BROADCAST, MERGE, SHUFFLE_HASH, "
                            "SHUFFLE_REPLICATE_NL",
                            origin, (int)length, at);
-        at = skip(at + length, " ");
+        at = skip(at + length, BLANKS);
         bool named = false;
-        for (char before = '('; *at == before; before = ',', at = skip(at + 1, " ")) {
-            at = skip(at + 1, " ");
+        for (char before = '('; *at == before; before = ',', at = skip(at + 1, BLANKS)) {
+            at = skip(at + 1, BLANKS);
             if (!(named = *at && strchr("lLrR", *at)))
                 break;
             jb_hint *const own = &settings->hints[tolower(*at) == 'r'];
@@ -99,7 +102,7 @@ bool jb_parse_hints(jb_spark_settings *settings, const char *text, const char *o
         if (!named || *at != ')')
             return JB_FAIL(error, "%s: '%s' must name the table l or r, as in %s(r)", origin, text,
                            hint_names[hint][0]);
-        at = skip(at + 1, " ,*/");
+        at = skip(at + 1, BLANKS ",*/");
     } while (*at);
     return true;
 }
@@ -109,7 +112,8 @@ bool jb_read_spark_bytes(const char *text, double *bytes) {
     if (unit == digits)
         return false;
     const char *const scale = strchrnul(units, tolower((unsigned char)*unit));
-    *bytes = ldexp(strtod(text, NULL), *scale ? 10 * (int)(scale - units + 1) : 0) + 0.0;
+    const int exponent = *scale ? 10 * (int)(scale - units + 1) : 0;
+    *bytes = ldexp(strtod(text, NULL), exponent) + 0.0; // "-0" is 0
     unit += *scale != '\0';
     return fabs(*bytes) <= 0x1p63 &&
            (!*unit || strcasecmp(unit, "b") == 0 || (*scale && strcasecmp(unit, "ib") == 0));
@@ -156,8 +160,10 @@ static bool check_unknown_key(const char *key, const char *origin, jb_error *err
     for (jb_spark_setting i = 0; i < JB_SPARK_SETTINGS; i++) {
         const size_t distance = jb_min(edit_distance(key, known[i].key),
                                        edit_distance(key, known[i].key + strlen(SQL)));
-        if (distance < least)
-            least = distance, nearest = known[i].key;
+        if (distance < least) {
+            least = distance;
+            nearest = known[i].key;
+        }
     }
     return (strncmp(key, "spark.", strlen("spark.")) == 0 &&
             strncasecmp(key, SQL, strlen(SQL)) != 0 && least > MOST_SLIPS) ||
@@ -210,8 +216,10 @@ void jb_override_settings(jb_spark_settings *settings, const jb_spark_settings *
     if (over->hints[JB_LEFT] || over->hints[JB_RIGHT])
         memcpy(settings->hints, over->hints, sizeof over->hints);
     for (jb_spark_setting i = 0; i < JB_SPARK_SETTINGS; i++)
-        if (over->given[i])
-            settings->given[i] = true, settings->values[i] = over->values[i];
+        if (over->given[i]) {
+            settings->given[i] = true;
+            settings->values[i] = over->values[i];
+        }
 }
 
 bool jb_same_settings(const jb_spark_settings *a, const jb_spark_settings *b) {
@@ -219,14 +227,6 @@ bool jb_same_settings(const jb_spark_settings *a, const jb_spark_settings *b) {
         if (a->given[i] != b->given[i] || a->values[i] != b->values[i])
             return false;
     return memcmp(a->hints, b->hints, sizeof a->hints) == 0;
-}
-
-void jb_say(jb_passage *passage, const char *format, ...) {
-    const size_t used = strlen(passage->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(passage->text + used, sizeof passage->text - used, format, arguments);
-    va_end(arguments);
 }
 
 jb_passage jb_spell_hints(const jb_hint hints[2]) {

@@ -1,7 +1,7 @@
 // What a user tells Spark's planner: join hints, and settings under Spark's own names.
 #pragma once
 
-#include "table/condition.h"
+#include "plan/passage.h"
 
 typedef enum {
     JB_HINT_NONE,
@@ -66,14 +66,6 @@ bool jb_same_settings(const jb_spark_settings *a, const jb_spark_settings *b);
 static inline bool jb_any_settings(const jb_spark_settings *settings) {
     return !jb_same_settings(settings, &(jb_spark_settings){0});
 }
-
-// Starts zeroed. Long enough for every setting at once.
-typedef struct {
-    char text[1536];
-} jb_passage;
-
-// Appends to the passage.
-void jb_say(jb_passage *passage, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // As --hint and --conf would take them, with no spaces; empty if none is given.
 jb_passage jb_spell_hints(const jb_hint hints[2]);

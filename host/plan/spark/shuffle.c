@@ -7,7 +7,11 @@
 #include "kernels/common/bloom.h"
 #include "table/evaluate.h"
 
-enum { MORSEL_ROWS = 1 << 15, BATCH = JB_EVALUATED_ROWS, SPARK_SEED = 42 };
+// A morsel is many batches, so that handing it out costs little beside hashing it.
+enum { BATCH = JB_EVALUATED_ROWS, MORSEL_ROWS = 1 << 15 };
+
+// Of the hash by which Spark partitions.
+enum { SPARK_SEED = 42 };
 
 // A shuffle file has the length of each row before it.
 enum { LENGTH_BYTES = 4 };
@@ -43,11 +47,15 @@ static uint32_t hash_text(uint32_t hash, jb_text text) {
     return finish(hash, text.length);
 }
 
-static uint64_t bits_of(double real) {
-    uint64_t bits;
-    real = isnan(real) ? NAN : real + 0.0;
-    memcpy(&bits, &real, sizeof bits);
-    return bits;
+// All NaNs have the same word, as have both zeros.
+static inline uint64_t word_at(const jb_operand *operand, jb_kind domain, size_t row) {
+    if (domain != JB_REAL)
+        return (uint64_t)jb_integer_at(operand->column, row) + (uint64_t)operand->offset;
+    const double sum = jb_real_at(operand->column, row) + operand->real_offset;
+    const double real = isnan(sum) ? NAN : sum + 0.0;
+    uint64_t word;
+    memcpy(&word, &real, sizeof word);
+    return word;
 }
 
 // Each key's hash seeds the next one's, and a NULL leaves it as it is. Under <=> Spark hashes the
@@ -56,13 +64,14 @@ static void hash_key(uint32_t *restrict hashes, const jb_term *key, jb_side side
                      const uint32_t *rows, size_t count) {
     const jb_operand *const operand = &key->operands[side];
     const jb_column *const column = operand->column;
-    const bool narrow = key->domain == JB_INT64 && key->operands[0].column->kind == JB_INT32 &&
-                        key->operands[1].column->kind == JB_INT32;
+    const bool narrow = key->domain == JB_INT64 &&
+                        key->operands[JB_LEFT].column->kind == JB_INT32 &&
+                        key->operands[JB_RIGHT].column->kind == JB_INT32;
     const bool null_safe = key->op == JB_NULL_SAFE_EQUAL;
     if (key->domain == JB_INT64 && !column->valid && !null_safe) { // in a loop that vectorises
         uint64_t words[BATCH];
         for (size_t i = 0; i < count; i++)
-            words[i] = (uint64_t)jb_integer_at(column, rows[i]) + (uint64_t)operand->offset;
+            words[i] = word_at(operand, JB_INT64, rows[i]);
         for (size_t i = 0; i < count; i++)
             hashes[i] = hash_word(hashes[i], words[i], narrow);
         return;
@@ -72,18 +81,12 @@ static void hash_key(uint32_t *restrict hashes, const jb_term *key, jb_side side
         const bool null = jb_is_null(column, row);
         if (null && !null_safe)
             continue;
-        if (key->domain == JB_TEXT)
-            hashes[i] =
-                hash_text(hashes[i],
-                          null || column->kind != JB_TEXT ? (jb_text){0} : jb_text_at(column, row));
-        else
-            hashes[i] =
-                hash_word(hashes[i],
-                          null ? 0
-                          : key->domain == JB_REAL
-                              ? bits_of(jb_real_at(column, row) + operand->real_offset)
-                              : (uint64_t)jb_integer_at(column, row) + (uint64_t)operand->offset,
-                          narrow);
+        if (key->domain == JB_TEXT) {
+            const bool empty = null || column->kind != JB_TEXT;
+            hashes[i] = hash_text(hashes[i], empty ? (jb_text){0} : jb_text_at(column, row));
+        } else {
+            hashes[i] = hash_word(hashes[i], null ? 0 : word_at(operand, key->domain, row), narrow);
+        }
         if (null_safe)
             hashes[i] = hash_word(hashes[i], null, true);
     }
