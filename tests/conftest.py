@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -19,6 +20,10 @@ KEYED = [
 ]
 LOOP = ("--strategy", "nested-loop")
 CARTESIAN = ("--strategy", "cartesian")
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 def complaints(done):
@@ -51,6 +56,12 @@ class Joinbench:
         for name, content in files.items():
             data = content if isinstance(content, bytes) else content.encode()
             (self.folder / f"{name}.csv").write_bytes(data)
+
+    def preloading(self, source):
+        """An environment in which this C source replaces functions of the C library."""
+        library = self.folder / "preloaded.so"
+        output("cc", "-shared", "-fPIC", "-xc", "-", "-o", library, input=source)
+        return {**os.environ, "LD_PRELOAD": str(library)}
 
     def write_rows(self, **tables):
         """Each table is its header and its rows, with None for NULL."""

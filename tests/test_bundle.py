@@ -1,14 +1,9 @@
 """The relocatable archive."""
 
 import os
-import subprocess
 from pathlib import Path
 
-from conftest import ROOT
-
-
-def output(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+from conftest import ROOT, output
 
 
 def test_the_bundle_stands_alone_and_finds_an_unlisted_driver(tmp_path):

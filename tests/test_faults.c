@@ -185,6 +185,7 @@ static void fail_joins(kind of, jb_backend backend, size_t join_count, size_t ty
         problem p = {0};
         const jb_query_text text = {.type = types[i % JB_COUNT(types)], .output = i / 2 % 3};
         assert_true(pose(&p, &joins[i / types_each], i, text));
+        size_t tried = 0;
         for (jb_strategy strategy = JB_BROADCAST_HASH; strategy <= JB_CARTESIAN;
              strategy++, turn++) {
             const bool keyed = jb_strategies[strategy].needs_key;
@@ -196,8 +197,10 @@ static void fail_joins(kind of, jb_backend backend, size_t join_count, size_t ty
             if ((keyed || p.tables[JB_LEFT].rows < 1000) && !jb_execution_obstacle(&e)) {
                 assert_ok(join_once(&(join){e, &p.expected}));
                 fail_each(of, join_once, &(join){e, &p.expected}, false);
+                tried++;
             }
         }
+        assert_true(tried > 0);
         release_problem(&p);
     }
 }

@@ -9,13 +9,9 @@ import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from conftest import ROOT
+from conftest import ROOT, output
 
 JOINED = ["id 7, total 120, age 41", "id 7, total 60, age 41"]
-
-
-def output(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 def publish(repository):

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from conftest import BINARY
+from conftest import BINARY, ROOT
 
 LEAN = ("--memory-limit", "64M")
 
@@ -56,6 +56,31 @@ def test_memory_that_is_kept_for_reuse_counts_too(jb):
     assert int(peak_kilobytes) < (200 + 30) << 10
 
 
+def test_a_result_file_that_would_not_fit_is_refused_before_it_is_parsed(jb):
+    env = jb.preloading("""#include <stdio.h>
+        #include <string.h>
+        FILE *fopen64(const char *path, const char *mode);
+        FILE *fopen(const char *path, const char *mode) {
+            return fopen64(strcmp(path, "/proc/meminfo") ? path : "meminfo", mode);
+        }""")
+    results = (ROOT / "tests/released/0.1.0/results.json").read_text()
+    (jb.folder / "pieces").mkdir()
+    (jb.folder / "pieces/big.json").write_text(results.ljust(10_000_000))
+    (jb.folder / "meminfo").write_text("MemAvailable: 62500 kB\n")
+    for command in (
+        "export pieces -o page",
+        "report pieces/big.json -o page",
+        "compare pieces pieces --markdown page",
+        "run --left-rows 1 --bare --resume -o pieces/big.json",
+    ):
+        line = jb.refusal(*command.split(), env=env)
+        assert "reading pieces/big.json needs about 70.0 MB, and 64.0 MB is available" in line
+    assert not (jb.folder / "page").exists()
+    assert (jb.folder / "pieces/big.json").stat().st_size == 10_000_000
+    (jb.folder / "meminfo").write_text("MemAvailable: 70000 kB\n")
+    assert jb("export", "pieces", env=env).count("| validated |") == 5
+
+
 def files_of_at_most(size):
     """To a program, this is a disk that fills up."""
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -93,6 +118,7 @@ def test_a_full_disk_or_a_signal_leaves_an_earlier_output(jb):
     jb.write(l="a\n" + "1\n" * 4000, r="b\n" + "2\n" * 4000, out="earlier")
     join = ("join", "l.csv", "r.csv", "--type", "cross", "-o", "out.csv")
     assert "cannot write out.csv" in jb.refusal(*join, preexec_fn=files_of_at_most(9999))
+    assert (jb.folder / "out.csv").read_text() == "earlier"
     assert not partial_files(jb)
     with subprocess.Popen([BINARY, *join], cwd=jb.folder) as process:
         while process.poll() is None and not partial_files(jb):

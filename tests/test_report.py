@@ -306,7 +306,7 @@ def test_refusals_lose_nothing(jb):
         ("a.json",): "name the page",
         replace: "usage",
         ("a.json", "-o", "page.html"): "add --overwrite",
-        ("a.json", "-o", "empty.json", "--overwrite"): "named like a result file",
+        ("a.json", "-o", "empty.json", "--overwrite"): "an HTML page, not .json",
         ("a.json", "-o", "absent/page.html"): "cannot write",
         ("a.json", "absent.json", *replace): "cannot read absent.json",
         ("a.json", "cut.json", *replace): "cut.json is cut short",

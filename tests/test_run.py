@@ -152,11 +152,10 @@ def test_opencl_placements_threads_and_kernel_times(jb):
     assert 0 < sum(device["kernels"].values()) <= device["real_time"]
 
 
+@pytest.mark.usefixtures("no_opencl")
 def test_without_an_opencl_platform(jb):
-    (jb.folder / "none").mkdir()
-    env = {**os.environ, "OCL_ICD_VENDORS": str(jb.folder / "none")}
-    assert "pocl-opencl-icd" in jb.refusal("run", "--backend", "opencl", env=env)
-    results = jb.results("quick", *SMALL, "--repetitions", 1, env=env)
+    assert "pocl-opencl-icd" in jb.refusal("run", "--backend", "opencl")
+    results = jb.results("quick", *SMALL, "--repetitions", 1)
     assert {row["case"]["backend"] for row in results["skipped"]} == {"opencl"}
     assert results["benchmarks"]
 
@@ -301,7 +300,8 @@ def test_peers_agree_and_write_result_files(jb):
 
     assert len(rows("joinbench")) == 2
     assert rows("duckdb") == rows("acero") == rows("joinbench")
-    assert rows("polars").items() < rows("joinbench").items()  # it has no anti join with a residual
+    (right_join,) = rows("polars").items()  # it has no anti join with a residual
+    assert right_join in rows("joinbench").items()
     assert "DuckDB" in jb("compare", "p/duckdb.json", "p/joinbench.json")
 
 

@@ -137,4 +137,5 @@ def test_spellings_of_values(jb):
         done = jb.call("explain", *sizes, "--conf", f"spark.sql.{case['key']}={case['value']}")
         return {0: True, 2: False}[done.returncode]
 
+    assert {case["accepted"] for case in recorded("spelling")} == {True, False}
     assert [case for case in recorded("spelling") if accepted(case) != case["accepted"]] == []

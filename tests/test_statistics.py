@@ -20,6 +20,7 @@ def ask(request, parameter, *questions):
     lines = (" ".join(map(str, [request, parameter, len(a), *a, len(b), *b])) for a, b in questions)
     program = BINARY.parent / "tests" / "ask_statistics"
     output = subprocess.check_output([program], input="\n".join(lines), text=True)
+    assert len(output.splitlines()) == len(questions)
     return [tuple(map(float, line.split())) for line in output.splitlines()]
 
 

@@ -13,6 +13,7 @@ from collections import Counter
 from itertools import groupby
 
 import pytest
+from browser import read
 from conftest import BINARY, ROOT
 
 # A low limit also shortens the measuring of the ceilings.
@@ -52,7 +53,7 @@ def test_full_holds_the_other_suites(jb):
 
     full = cases("full")
     for suite in ("sizes", "skew", "selectivity", "types", "threads", "isa"):
-        assert cases(suite) < full
+        assert set() < cases(suite) < full
 
 
 def test_selectivity_is_a_whole_grid_on_the_sizes(jb):
@@ -165,11 +166,7 @@ def test_a_processor_clock_too_coarse_to_move(jb):
             *now = (struct timespec){0};
             return clock == CLOCK_PROCESS_CPUTIME_ID ? 0 : syscall(SYS_clock_gettime, clock, now);
         }"""
-    library = jb.folder / "clock.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True
-    )
-    results = jb.results(*SMALL, "--repetitions", 3, env={**os.environ, "LD_PRELOAD": str(library)})
+    results = jb.results(*SMALL, "--repetitions", 3, env=jb.preloading(source))
     assert [row["cpu_time"] for row in results["benchmarks"]] == [0] * (3 + 4)
 
 
@@ -344,6 +341,53 @@ def test_the_slurm_script_with_more_shards_than_tables(jb):
     ]
     jb("export", "the pieces", "-o", "whole.json")
     assert names(load(jb.folder / "whole.json")) == names(pieces[0]) + names(pieces[1])
+
+
+def write_shards(jb, folder, *shards):
+    """Each has one case of its own."""
+    (jb.folder / folder).mkdir(exist_ok=True)
+    for shard in shards:
+        row = {"run_name": str(shard), "case": {}, "validated": True, "real_time": 1}
+        results = {"context": {"format": 1, "shard": shard}, "benchmarks": [row], "skipped": []}
+        (jb.folder / folder / f"{shard}.json".replace("/", "-")).write_text(json.dumps(results))
+
+
+def notes(jb, *arguments):
+    done = jb.call(*arguments)
+    assert done.returncode == 0
+    return [line.removeprefix("joinbench: note: ") for line in done.stderr.decode().splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("shards", "missing"),
+    [
+        (["1/2", "2/2"], None),
+        ([None, 7, "x", "1/99999999999"], None),
+        (["2/3", "3/3"], "1 of 3"),
+        (["1/12", "3/12", "10/12"], "2,4-9,11-12 of 12"),
+        (["1/2", "1/3", "2/3"], "2 of 2 and 3 of 3"),
+        ([f"{i}/80" for i in range(2, 81, 2)], ",".join(map(str, range(1, 64, 2))) + ",... of 80"),
+    ],
+)
+def test_missing_shards_are_named(jb, shards, missing):
+    write_shards(jb, "p", *shards)
+    said = [f"p has missing shards: {missing}, so some cases may be absent"] if missing else []
+    assert notes(jb, "export", "p") == notes(jb, "report", "p", "-o", "page.html") == said
+    assert notes(jb, "compare", "p", "p") == 2 * said
+
+
+def test_a_missing_shard_is_remembered_until_it_comes(jb):
+    write_shards(jb, "p", "1/3", "3/3")
+    write_shards(jb, "later", "2/3")
+    warning = "missing shards: 2 of 3, so some cases may be absent"
+    jb("export", "p", "-o", "later/0.json")
+    assert warning in jb("export", "later/0.json")
+    jb("report", "p", "-o", "page.html")
+    assert read(jb.folder / "page.html", top="texts('#alerts li')")["top"] == [f"{warning} (p)"]
+    assert notes(jb, "export", "later", "-o", "whole.json") == []
+    context = load(jb.folder / "whole.json")["context"]
+    assert (sorted(context["shards"]), context["warnings"]) == (["1/3", "2/3", "3/3"], [])
+    assert notes(jb, "export", "p/1-3.json") == []
 
 
 def test_exports_keep_the_figures_and_text_stays_text(jb):

@@ -23,8 +23,9 @@ bool jb_checkpoint_open(jb_checkpoint *c, const char *path, jb_error *error) {
 }
 
 static bool save(jb_checkpoint *c, json_t *results, jb_error *error) {
-    if (jb_format_of(c->path) != JB_FORMAT_JSON)
-        return jb_export(results, c->path, error);
+    const jb_result_format format = jb_format_of(c->path);
+    if (format != JB_FORMAT_JSON)
+        return jb_export(results, format, c->path, error);
     JB_TRY(c->spare.stream || jb_new_file_open(&c->spare, c->path, error));
     const jb_results_mark replaced = c->in_place;
     c->in_place = jb_results_write(c->spare.stream, results, c->in_spare);

@@ -9,7 +9,7 @@
 #include "runtime/file.h"
 
 jb_result_format jb_format_of(const char *path) {
-    const char *const dot = path ? strrchr(path, '.') : ".md";
+    const char *const dot = path ? strrchr(path, '.') : NULL;
     if (dot && (strcasecmp(dot, ".md") == 0 || strcasecmp(dot, ".markdown") == 0))
         return JB_FORMAT_MARKDOWN;
     return dot && strcasecmp(dot, ".csv") == 0 ? JB_FORMAT_CSV : JB_FORMAT_JSON;
@@ -132,8 +132,7 @@ static bool write_table(FILE *stream, json_t *results, jb_result_format format, 
     return made;
 }
 
-bool jb_export(json_t *results, const char *path, jb_error *error) {
-    const jb_result_format format = jb_format_of(path);
+bool jb_export(json_t *results, jb_result_format format, const char *path, jb_error *error) {
     jb_new_file file;
     JB_TRY(jb_new_file_open(&file, path, error));
     if (format == JB_FORMAT_JSON)

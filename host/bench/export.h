@@ -7,8 +7,11 @@
 
 typedef enum { JB_FORMAT_JSON, JB_FORMAT_CSV, JB_FORMAT_MARKDOWN } jb_result_format;
 
-// By the extension: .csv, .md or .markdown, and otherwise JSON.
+#define JB_RESULT_FORMATS "JSON, CSV or Markdown"
+#define JB_RESULT_SUFFIXES ".json .csv .md .markdown"
+
+// By the extension: .csv, .md or .markdown, and otherwise JSON, as with no path.
 jb_result_format jb_format_of(const char *path);
 
-// With no path, Markdown goes to standard output.
-bool jb_export(json_t *results, const char *path, jb_error *error);
+// With no path, to standard output.
+bool jb_export(json_t *results, jb_result_format format, const char *path, jb_error *error);

@@ -39,7 +39,7 @@ static json_t *describe_case(const jb_saved_case *c) {
     return NULL;
 }
 
-static bool add_run(jb_report *report, const jb_saved_run *run, const char *path) {
+bool jb_report_add(jb_report *report, const jb_saved_run *run, const char *path) {
     json_t *const cases = json_array(), *const skipped = json_object_get(run->root, "skipped");
     int failures = 0;
     for (size_t i = 0; i < run->count; i++) {
@@ -56,14 +56,6 @@ static bool add_run(jb_report *report, const jb_saved_run *run, const char *path
                                                 "context", json_object_get(run->root, "context"),
                                                 "cases", cases, "skipped", skipped));
     return !failures;
-}
-
-bool jb_report_add(jb_report *report, const char *path, jb_error *error) {
-    jb_saved_run run = {0};
-    const bool added = jb_saved_load(&run, path, error) &&
-                       (add_run(report, &run, path) || JB_FAIL(error, "out of memory"));
-    jb_saved_release(&run);
-    return added;
 }
 
 // Each axis's default, and whether it says how a query is run rather than what it is.

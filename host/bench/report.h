@@ -12,7 +12,7 @@ typedef struct {
     size_t cases, wrong, skipped;
 } jb_report;
 
-// Adds a result file, or a folder of the pieces of one sweep.
-bool jb_report_add(jb_report *report, const char *path, jb_error *error);
+// Adds the run that was read from `path`. False if there is no memory for it.
+bool jb_report_add(jb_report *report, const jb_saved_run *run, const char *path);
 bool jb_report_write(const jb_report *report, FILE *stream, jb_error *error);
 void jb_report_release(jb_report *report);

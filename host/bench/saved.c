@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "bench/results.h"
+#include "bench/shards.h"
 #include "bench/statistics.h"
 #include "bench/words.h"
 #include "runtime/file.h"
@@ -68,12 +69,15 @@ static json_t *parse_file(const char *path, jb_arena *arena, jb_error *error) {
     return root;
 }
 
-static bool add_file(jb_saved_run *run, const char *path, jb_error *error) {
+// For a file of a folder, `shards` is given those that it holds.
+static bool add_file(jb_saved_run *run, const char *path, json_t *shards, jb_error *error) {
     jb_arena arena = {0};
     json_t *const root = parse_file(path, &arena, error);
     jb_arena_release(&arena);
     JB_TRY(root);
-    bool added = check_file(root, path, error);
+    bool added = check_file(root, path, error) &&
+                 (!shards || jb_add_shards(shards, json_object_get(root, "context")) ||
+                  JB_FAIL(error, "out of memory"));
     if (!run->root) {
         run->root = root;
         return added;
@@ -88,7 +92,7 @@ static bool add_file(jb_saved_run *run, const char *path, jb_error *error) {
 }
 
 static int is_piece(const struct dirent *entry) {
-    return fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0;
+    return fnmatch(JB_RESULT_FILES, entry->d_name, 0) == 0;
 }
 
 static bool add_folder(jb_saved_run *run, const char *folder, jb_error *error) {
@@ -96,13 +100,17 @@ static bool add_folder(jb_saved_run *run, const char *folder, jb_error *error) {
     const int count = scandir(folder, &entries, is_piece, versionsort);
     if (count < 0)
         return JB_FAIL(error, "cannot read %s: %s", folder, strerror(errno));
+    json_t *const shards = json_object();
     bool added = count > 0 || JB_FAIL(error, "%s holds no .json file", folder);
     for (int i = 0; i < count; i++) {
         const char *const path = jb_format(&run->arena, error, "%s/%s", folder, entries[i]->d_name);
-        added = added && path && add_file(run, path, error);
+        added = added && path && add_file(run, path, shards, error);
         free(entries[i]);
     }
     free(entries);
+    added = added && ((shards && jb_record_shards(json_object_get(run->root, "context"), shards)) ||
+                      JB_FAIL(error, "out of memory"));
+    json_decref(shards);
     return added;
 }
 
@@ -169,7 +177,7 @@ static bool list_cases(jb_saved_run *run, const char *origin, jb_error *error) {
 }
 
 bool jb_saved_load(jb_saved_run *run, const char *path, jb_error *error) {
-    return (jb_is_folder(path) ? add_folder(run, path, error) : add_file(run, path, error)) &&
+    return (jb_is_folder(path) ? add_folder(run, path, error) : add_file(run, path, NULL, error)) &&
            list_cases(run, path, error);
 }
 

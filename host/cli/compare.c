@@ -1,10 +1,11 @@
+#include "cli/notes.h"
 #include "cli/verdicts.h"
 
 static bool compare(jb_invocation *in, jb_error *error) {
     jb_changes changes = {.sources = {in->operands[JB_OLD], in->operands[JB_NEW]}};
     const bool compared = jb_prepare_verdicts(&changes, in, error) &&
-                          jb_saved_load(&changes.runs[JB_OLD], changes.sources[JB_OLD], error) &&
-                          jb_saved_load(&changes.runs[JB_NEW], changes.sources[JB_NEW], error) &&
+                          jb_load_results(&changes.runs[JB_OLD], changes.sources[JB_OLD], error) &&
+                          jb_load_results(&changes.runs[JB_NEW], changes.sources[JB_NEW], error) &&
                           jb_compare_runs(&changes, error) && jb_give_verdicts(&changes, in, error);
     jb_changes_release(&changes);
     return compared;

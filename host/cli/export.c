@@ -1,14 +1,21 @@
 #include "bench/export.h"
 
-#include "bench/saved.h"
-#include "cli/cli.h"
+#include "cli/notes.h"
+#include "cli/outputs.h"
+
+static const jb_output_kind export_kind = {.option = JB_OPTION_OUT,
+                                           .formats = JB_RESULT_FORMATS,
+                                           .suffixes = JB_RESULT_SUFFIXES,
+                                           .operand_files = JB_RESULT_FILES};
 
 static bool export(jb_invocation *in, jb_error *error) {
-    const char *const path = in->options[JB_OPTION_OUT];
-    JB_TRY(in->options[JB_OPTION_OVERWRITE] || jb_refuse_existing(path, "--overwrite", error));
+    JB_TRY(jb_check_output(in, &export_kind, error) &&
+           jb_check_overwrite(in, JB_OPTION_OUT, error));
+    const char *const path = jb_output_path(in, JB_OPTION_OUT);
+    const jb_result_format format = path ? jb_format_of(path) : JB_FORMAT_MARKDOWN;
     jb_saved_run run = {0};
     const bool written =
-        jb_saved_load(&run, in->operands[0], error) && jb_export(run.root, path, error);
+        jb_load_results(&run, in->operands[0], error) && jb_export(run.root, format, path, error);
     jb_saved_release(&run);
     return written;
 }

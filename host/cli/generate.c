@@ -1,13 +1,16 @@
-#include "cli/cli.h"
+#include "cli/outputs.h"
 #include "runtime/file.h"
 #include "table/npy.h"
+
+static const jb_output_kind tables_kind = {
+    .option = JB_OPTION_OUT, .formats = "folders of NumPy files", .suffixes = ".npy"};
 
 static bool write_tables(jb_table tables[2], const jb_workload *workload, jb_invocation *in,
                          jb_pool *pool, jb_error *error) {
     const char *folders[2];
-    for (size_t side = 0; side < 2; side++) {
-        folders[side] = jb_format(&in->arena, error, "%s/%s", in->options[JB_OPTION_OUT],
-                                  side == JB_LEFT ? "left" : "right");
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        folders[side] =
+            jb_format(&in->arena, error, "%s/%s", in->options[JB_OPTION_OUT], jb_side_name(side));
         JB_TRY(folders[side] && jb_make_empty_folder(folders[side], error));
     }
     JB_TRY(jb_generate(tables, workload, pool, error));
@@ -26,9 +29,11 @@ static bool write_tables(jb_table tables[2], const jb_workload *workload, jb_inv
 static bool generate(jb_invocation *in, jb_error *error) {
     jb_case c;
     jb_backend backend;
-    if (!in->options[JB_OPTION_OUT] || !*in->options[JB_OPTION_OUT])
+    const char *const folder = jb_output_path(in, JB_OPTION_OUT);
+    if (!folder || !*folder)
         return JB_FAIL(error, "generate needs a folder to write to: -o DIR");
-    JB_TRY(jb_single_case(&c, &in->grid, "generate", error) &&
+    JB_TRY(jb_check_output(in, &tables_kind, error) &&
+           jb_single_case(&c, &in->grid, "generate", error) &&
            jb_backend_of(&in->machine, &c, &backend, error));
     const jb_workload workload = jb_workload_of(&c);
     if (jb_workload_obstacle(&workload))

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/notes.h"
+#include "cli/outputs.h"
 #include "cli/plugins.h"
 #include "table/npy.h"
 
@@ -13,8 +14,23 @@ static bool write_rows(const jb_writer *writer, const jb_rows *rows, jb_executio
     return jb_execution_complete(pending, error) && jb_result_flush(&pending->result, error);
 }
 
+static bool names_folder(const char *path) {
+    return path && *path && (path[strlen(path) - 1] == '/' || jb_is_folder(path));
+}
+
+static bool check_output(const jb_invocation *in, jb_error *error) {
+    const jb_output_kind kind = {
+        .option = JB_OPTION_OUT,
+        .formats = "comma-separated CSV, or with DIR/ a folder of NumPy files",
+        .suffixes = names_folder(jb_output_path(in, JB_OPTION_OUT)) ? ".npy" : ".csv",
+        .operand_files = JB_COLUMN_FILES,
+        .replaces_operand = true};
+    return jb_check_output(in, &kind, error);
+}
+
 static bool join_and_write(jb_invocation *in, jb_execution *e, jb_error *error) {
-    const char *const obstacle = jb_execution_obstacle(e), *const path = in->options[JB_OPTION_OUT];
+    const char *const obstacle = jb_execution_obstacle(e);
+    const char *const path = jb_output_path(in, JB_OPTION_OUT);
     if (obstacle)
         return JB_FAIL(error, "%s", obstacle);
     jb_note_query(in, e->query);
@@ -28,7 +44,7 @@ static bool join_and_write(jb_invocation *in, jb_execution *e, jb_error *error) 
                    : jb_execution_complete(e, error) && jb_check_plugin(in, e, error) &&
                          jb_rows_of_output(&rows, &e->result, e->query, error));
     jb_writer writer = {.pool = e->backend.pool};
-    if (path && *path && (path[strlen(path) - 1] == '/' || jb_is_folder(path))) {
+    if (names_folder(path)) {
         const jb_join_type type = e->query->type;
         const bool padded =
             type == JB_LEFT_OUTER || type == JB_RIGHT_OUTER || type == JB_FULL_OUTER;
@@ -45,7 +61,7 @@ static bool join_and_write(jb_invocation *in, jb_execution *e, jb_error *error) 
 
 static bool join(jb_invocation *in, jb_error *error) {
     jb_case c;
-    JB_TRY(jb_single_case(&c, &in->grid, "join", error));
+    JB_TRY(jb_single_case(&c, &in->grid, "join", error) && check_output(in, error));
     jb_table tables[2] = {0};
     jb_query query = {0};
     const jb_query_text text = jb_query_text_of(in, &c, tables);
@@ -67,9 +83,8 @@ const jb_command jb_join_command = {
     .summary = "Join two tables, and write the rows as CSV or as a folder of .npy files.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_ONLY(JB_OPTION_OUT) |
-               JB_ONLY(JB_OPTION_PLUGIN) | JB_DEVICE_OPTIONS | JB_ONLY(JB_OPTION_MEMORY_LIMIT) |
-               JB_SPARK_OPTIONS,
+    .options = JB_RANGE(JB_OPTION_ON, JB_OPTION_TEXT) | JB_RANGE(JB_OPTION_OUT, JB_OPTION_PLUGIN) |
+               JB_DEVICE_OPTIONS | JB_ONLY(JB_OPTION_MEMORY_LIMIT) | JB_SPARK_OPTIONS,
     .axes = JB_RANGE(JB_WORKLOAD_AXES, JB_AXES - 1),
     .run = join,
 };

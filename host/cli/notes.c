@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bench/shards.h"
 #include "bench/words.h"
 #include "table/number.h"
 
@@ -121,4 +122,12 @@ void jb_note_tables(const jb_invocation *in, const jb_table tables[2]) {
     if (jb_query_init(&query, &text, &(jb_error){0}))
         jb_note_query(in, &query);
     jb_query_release(&query);
+}
+
+bool jb_load_results(jb_saved_run *run, const char *path, jb_error *error) {
+    JB_TRY(jb_saved_load(run, path, error));
+    const char *const missing = jb_missing_shards(json_object_get(run->root, "context"));
+    if (missing)
+        note(jb_format(&run->arena, error, "%s has %s", path, missing));
+    return !jb_failed(error);
 }

@@ -1,26 +1,35 @@
-#include <fnmatch.h>
-
 #include "bench/report.h"
-#include "cli/cli.h"
+
+#include "cli/notes.h"
+#include "cli/outputs.h"
 #include "runtime/file.h"
 
+static const jb_output_kind page_kind = {.option = JB_OPTION_OUT,
+                                         .formats = "an HTML page",
+                                         .suffixes = ".html .htm",
+                                         .operand_files = JB_RESULT_FILES};
+
 static bool check_output(const jb_invocation *in, jb_error *error) {
-    const char *const path = in->options[JB_OPTION_OUT];
-    if (!path)
+    if (!in->options[JB_OPTION_OUT])
         return JB_FAIL(error, "name the page to write, as in -o report.html");
-    // As after `report -o *.json`, which would put the page in place of a result file.
-    if (fnmatch("*.json", path, FNM_CASEFOLD) == 0)
-        return JB_FAIL(error, "-o names the HTML page, and %s is named like a result file", path);
-    return in->options[JB_OPTION_OVERWRITE] || jb_refuse_existing(path, "--overwrite", error);
+    return jb_check_output(in, &page_kind, error) && jb_check_overwrite(in, JB_OPTION_OUT, error);
+}
+
+static bool add_results(jb_report *report, const char *path, jb_error *error) {
+    jb_saved_run run = {0};
+    const bool added = jb_load_results(&run, path, error) &&
+                       (jb_report_add(report, &run, path) || JB_FAIL(error, "out of memory"));
+    jb_saved_release(&run);
+    return added;
 }
 
 static bool make_page(jb_report *report, jb_invocation *in, jb_error *error) {
     for (size_t i = 0; i < in->operand_count; i++)
-        JB_TRY(jb_report_add(report, in->operands[i], error));
+        JB_TRY(add_results(report, in->operands[i], error));
     if (!report->cases && !report->skipped)
         return JB_FAIL(error, "the result files hold no cases");
     jb_new_file file;
-    JB_TRY(jb_new_file_open(&file, in->options[JB_OPTION_OUT], error));
+    JB_TRY(jb_new_file_open(&file, jb_output_path(in, JB_OPTION_OUT), error));
     JB_TRY(jb_new_file_close(&file, jb_report_write(report, file.stream, error), error));
     in->wrong = report->wrong > 0;
     return !in->wrong || JB_FAIL(error, "%zu of %zu results are wrong; %s lists them first",

@@ -1,4 +1,7 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/checkpoint.h"
 #include "bench/cluster.h"
@@ -6,11 +9,16 @@
 #include "bench/estimate.h"
 #include "bench/export.h"
 #include "bench/schedule.h"
+#include "bench/shards.h"
 #include "bench/suite.h"
 #include "bench/warnings.h"
 #include "cli/notes.h"
+#include "cli/outputs.h"
 
-enum { DEFAULT_BUDGET_SECONDS = 1, MOST_BUDGET_SECONDS = 86400, MOST_SHARDS = 65536 };
+enum { DEFAULT_BUDGET_SECONDS = 1, MOST_BUDGET_SECONDS = 86400 };
+
+static const jb_output_kind results_kind = {
+    .option = JB_OPTION_OUT, .formats = JB_RESULT_FORMATS, .suffixes = JB_RESULT_SUFFIXES};
 
 typedef struct {
     jb_invocation *in;
@@ -55,7 +63,7 @@ static bool keep_shard(run_state *s, jb_error *error) {
     if (!slash)
         return JB_FAIL(error, "--shard takes I/N, such as 1/4, not '%s'", text);
     const char *const index = jb_format(&s->in->arena, error, "%.*s", (int)(slash - text), text);
-    return index && jb_parse_count(slash + 1, 1, MOST_SHARDS, "--shard", &s->shard[1], error) &&
+    return index && jb_parse_count(slash + 1, 1, JB_MOST_SHARDS, "--shard", &s->shard[1], error) &&
            jb_parse_count(index, 1, s->shard[1], "--shard", &s->shard[0], error) &&
            jb_keep_shard(&s->sweep, (size_t)s->shard[0] - 1, (size_t)s->shard[1], error);
 }
@@ -123,8 +131,9 @@ static bool measure(run_state *s, jb_load start, jb_error *error) {
 }
 
 static bool check_output(const jb_invocation *in, jb_error *error) {
-    const char *const path = in->options[JB_OPTION_OUT];
-    const bool resumable = jb_format_of(path) == JB_FORMAT_JSON;
+    JB_TRY(jb_check_output(in, &results_kind, error));
+    const char *const path = jb_output_path(in, JB_OPTION_OUT);
+    const bool resumable = path && jb_format_of(path) == JB_FORMAT_JSON;
     if (!in->options[JB_OPTION_RESUME])
         return in->options[JB_OPTION_OVERWRITE] ||
                jb_refuse_existing(path, resumable ? "--resume or --overwrite" : "--overwrite",
@@ -134,25 +143,49 @@ static bool check_output(const jb_invocation *in, jb_error *error) {
     return resumable || JB_FAIL(error, "--resume goes on with a result file: --out FILE.json");
 }
 
-// Whatever has been measured is saved, even if a later case failed. A shard is saved in any case,
-// so that the pieces of a sweep account for all its cases.
-static bool measure_and_save(run_state *s, jb_error *error) {
+// Standard output takes its results only at the end, so it has no checkpoint.
+static bool measure_and_show(run_state *s, jb_error *error) {
     jb_sweep *const sweep = &s->sweep;
-    const char *const path = s->in->options[JB_OPTION_OUT];
+    const char *const path = jb_output_path(s->in, JB_OPTION_OUT);
     const jb_load start = jb_load_now(sweep->machine);
     jb_checkpoint checkpoint = {0};
-    JB_TRY(check_output(s->in, error) && jb_set_results_aside(sweep, error) &&
-           (!path || jb_checkpoint_open(&checkpoint, path, error)) && start_results(s, error));
+    JB_TRY((!path || jb_checkpoint_open(&checkpoint, path, error)) && start_results(s, error));
     sweep->checkpoint = path ? &checkpoint : NULL;
     const bool measured = measure(s, start, error);
     jb_checkpoint_close(&checkpoint);
     sweep->checkpoint = NULL;
-    s->in->wrong = sweep->verdicts[JB_WRONG] > 0;
-    const bool any = sweep->verdicts[JB_MEASURED] || s->in->wrong;
     if (measured)
         jb_show_totals(sweep);
-    if (path && (any || (measured && s->shard[0] > 0)))
-        JB_TRY(jb_export(sweep->results, path, error));
+    return measured;
+}
+
+// Keeps standard output for the results: what is shown, and what a plug-in or a driver prints, goes
+// to standard error.
+static bool measure_aside(run_state *s, jb_error *error) {
+    const int kept = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (kept < 0)
+        return JB_FAIL(error, "cannot write standard output: %s", strerror(errno));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    const bool measured = measure_and_show(s, error);
+    fflush(stdout);
+    dup2(kept, STDOUT_FILENO);
+    close(kept);
+    return measured;
+}
+
+// Whatever has been measured is saved, even if a later case failed. A shard is saved in any case,
+// so that the pieces of a sweep account for all its cases.
+static bool measure_and_save(run_state *s, jb_error *error) {
+    jb_invocation *const in = s->in;
+    jb_sweep *const sweep = &s->sweep;
+    JB_TRY(check_output(in, error) && jb_set_results_aside(sweep, error));
+    const bool measured = jb_is_standard_output(in, JB_OPTION_OUT) ? measure_aside(s, error)
+                                                                   : measure_and_show(s, error);
+    in->wrong = sweep->verdicts[JB_WRONG] > 0;
+    const bool any = sweep->verdicts[JB_MEASURED] || in->wrong;
+    const char *const path = jb_output_path(in, JB_OPTION_OUT);
+    if (in->options[JB_OPTION_OUT] && (any || (measured && s->shard[0] > 0)))
+        JB_TRY(jb_export(sweep->results, jb_format_of(path), path, error));
     return measured &&
            (any || !s->cases.count ||
             JB_FAIL(error, "no case could run: %s", jb_first_skip_reason(sweep->results)));

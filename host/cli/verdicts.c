@@ -6,15 +6,19 @@
 #include <sys/stat.h>
 
 #include "bench/summary.h"
+#include "cli/outputs.h"
 #include "runtime/file.h"
 
 static const double DEFAULT_MARGIN = 5, MOST_MARGIN = 1000; // per cent
 
 static const struct {
-    jb_option option;
+    jb_output_kind kind;
     void (*write)(FILE *stream, const jb_changes *changes);
-} summaries[] = {{JB_OPTION_MARKDOWN, jb_write_markdown_summary},
-                 {JB_OPTION_JUNIT, jb_write_junit}};
+} summaries[] = {
+    {{.option = JB_OPTION_MARKDOWN, .formats = "Markdown", .suffixes = ".md .markdown"},
+     jb_write_markdown_summary},
+    {{.option = JB_OPTION_JUNIT, .formats = "XML", .suffixes = ".xml"}, jb_write_junit},
+};
 
 static bool read_margin(double *margin, const char *text, jb_error *error) {
     char *end = "";
@@ -29,25 +33,31 @@ static bool read_margin(double *margin, const char *text, jb_error *error) {
     return true;
 }
 
-static bool check_writable(const char *path, bool overwrite, jb_error *error) {
+static bool check_writable(const char *path, jb_error *error) {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return true; // closing it would end its reader
     jb_new_file file;
     JB_TRY(jb_new_file_open(&file, path, error));
     jb_new_file_close(&file, false, error);
-    return overwrite || jb_refuse_existing(path, "--overwrite", error);
+    return true;
 }
 
 bool jb_prepare_verdicts(jb_changes *changes, const jb_invocation *in, jb_error *error) {
     const char *const markdown = in->options[JB_OPTION_MARKDOWN];
     const char *const junit = in->options[JB_OPTION_JUNIT];
-    const bool overwrite = in->options[JB_OPTION_OVERWRITE];
     if (markdown && junit && strcmp(markdown, junit) == 0)
         return JB_FAIL(error, "--markdown and --junit name the same file");
-    return read_margin(&changes->margin, in->options[JB_OPTION_MARGIN], error) &&
-           (!markdown || check_writable(markdown, overwrite, error)) &&
-           (!junit || check_writable(junit, overwrite, error));
+    JB_TRY(read_margin(&changes->margin, in->options[JB_OPTION_MARGIN], error));
+    for (size_t i = 0; i < JB_COUNT(summaries); i++) {
+        jb_output_kind kind = summaries[i].kind;
+        kind.operand_files = in->options[JB_OPTION_BASELINE] ? NULL : JB_RESULT_FILES;
+        const char *const path = jb_output_path(in, kind.option);
+        JB_TRY(!path ||
+               (jb_check_output(in, &kind, error) && jb_check_overwrite(in, kind.option, error) &&
+                check_writable(path, error)));
+    }
+    return true;
 }
 
 // To pass with nothing compared would hide a mistake.
@@ -66,16 +76,18 @@ static bool check_judged(const jb_changes *changes, jb_error *error) {
 
 bool jb_give_verdicts(const jb_changes *changes, jb_invocation *in, jb_error *error) {
     in->wrong = jb_count_failures(changes) > 0;
+    const bool taken =
+        jb_is_standard_output(in, JB_OPTION_MARKDOWN) || jb_is_standard_output(in, JB_OPTION_JUNIT);
     if (changes->count)
-        jb_write_summary(stdout, changes);
+        jb_write_summary(taken ? stderr : stdout, changes);
     fflush(stdout);
     JB_TRY(in->wrong || check_judged(changes, error));
     for (size_t i = 0; i < JB_COUNT(summaries); i++) {
-        const char *const path = in->options[summaries[i].option];
+        const jb_option option = summaries[i].kind.option;
         jb_new_file file;
-        if (!path)
+        if (!in->options[option])
             continue;
-        JB_TRY(jb_new_file_open(&file, path, error));
+        JB_TRY(jb_new_file_open(&file, jb_output_path(in, option), error));
         summaries[i].write(file.stream, changes);
         JB_TRY(jb_new_file_close(&file, true, error));
     }
