@@ -31,7 +31,9 @@ static bool check_name(const char *path, const jb_output_kind *kind, jb_error *e
     while (length && path[length - 1] == '/')
         length--;
     const char *const dot = memrchr(path, '.', length);
-    const jb_text suffix = {dot, dot ? (size_t)(path + length - dot) : 0};
+    if (!dot)
+        return true;
+    const jb_text suffix = {dot, (size_t)(path + length - dot)};
     return !is_listed(PROMISING, suffix) || is_listed(kind->suffixes, suffix) ||
            JB_FAIL(error, "--%s %s: this writes %s, not %.*s; choose another name",
                    jb_option_flag(kind->option), path, kind->formats, (int)suffix.length, dot);
