@@ -276,7 +276,7 @@ def test_output_reads_back_the_same(jb):
     first = jb.join("--on", "k")
     jb("join", "l.csv", "r.csv", "--on", "k", "-o", "out/")
     assert [load(jb.folder / "out")[name].dtype for name in ("price", "code")] == ["f8", "S4"]
-    jb("join", "l.csv", "r.csv", "--on", "k", "-o", "l.csv")
+    jb("join", "l.csv", "r.csv", "--on", "k", "-o", "l.csv", "--overwrite")
     assert jb.join("--on", "k") == first
     assert len(jb.join("--on", "k", "--where", '"a;b;c;d;e" is null')[1]) == 1
 
