@@ -155,18 +155,19 @@ static void texts_of_every_length_are_compared_whole(void **state) {
     for (size_t longest = 0; longest < ROOM; longest += longest < 20 ? 1 : 15) {
         problem p = {0};
         assert_ok(jb_make_awkward(
-            p.tables, &(jb_awkward){"", {ROWS, ROWS}, {"k:i32:9 s:str:1"}, NULL, NULL}, 1, &error));
+            p.tables, &(jb_awkward){"", {ROWS, ROWS - 1}, {"k:i32:9 s:str:1"}, NULL, NULL}, 1,
+            &error));
         uint64_t dice = longest;
         for (size_t row = 0; row < ROWS; row++) {
             memset(heap[row], 'a', ROOM);
             heap[row][roll_below(&dice, longest + 1)] = 'b';
-            for (size_t side = 0; side < 2; side++) {
+            for (size_t side = 0; side < 2 && row < p.tables[side].rows; side++) {
                 p.tables[side].columns[1].heap = heap[0];
                 ((int64_t *)p.tables[side].columns[1].values)[row] =
                     jb_text_reference(row * ROOM, longest - jb_min(longest, roll_below(&dice, 2)));
             }
         }
-        assert_true(pose_query(&p, (jb_query_text){.type = JB_LEFT_OUTER,
+        assert_true(pose_query(&p, (jb_query_text){.type = longest % 3 ? JB_LEFT_OUTER : JB_INNER,
                                                    .on = longest % 2 ? "s" : "k,s",
                                                    .with_keys = true}));
         for (jb_strategy strategy = JB_BROADCAST_HASH; strategy <= JB_SORT_MERGE; strategy++)

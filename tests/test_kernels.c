@@ -9,6 +9,7 @@
 
 #include "kernels/common/bloom.h"
 #include "kernels/common/compare.h"
+#include "kernels/common/text.h"
 #include "kernels/cpu/mask.h"
 #include "tests/dice.h"
 
@@ -224,6 +225,9 @@ static void test_words(jb_batch batch) {
 
 // Stirring depends on the sum alone, and keeps different sums apart.
 static void test_stir(jb_batch batch) {
+    k->order_reals(out.room, a.room, batch.count);
+    for (size_t i = 0; i < batch.count; i++)
+        CHECK(out.room[i] == jb_ordered_bits(a.room[i]));
     memcpy(&out, &a, batch.count * k->width);
     memset(&other, 0, batch.count * k->width);
     k->stir(&out, at(&a, 1), batch.count);
@@ -372,7 +376,9 @@ static void test_merge(jb_batch batch) {
     k->sorted_runs(&sorted, &out, build_rows, &runs);
     jb_found found;
     batch.keys = &probes;
-    CHECK(k->merge(&sorted, 0, &batch, &found) <= sorted.count);
+    const size_t cursor = k->merge(&sorted, 0, &batch, &found);
+    const int64_t last = get(&probes, batch.count - 1);
+    CHECK((!cursor || get(&keys, cursor - 1) < last) && get(&keys, cursor) >= last);
     for (size_t i = 0; i < batch.count; i++) {
         const int64_t key = get(&probes, i);
         size_t matches = 0;
@@ -422,11 +428,59 @@ static void test_bloom(jb_batch batch) {
     }
 }
 
+// Overlapping texts of nearly one letter, in a heap with nothing to spare after the last.
+static jb_texts make_texts(int64_t *references, size_t count, size_t shortest, size_t longest) {
+    const size_t size = longest + 1 + roll_below(&dice, 200);
+    char *const heap = malloc(size);
+    CHECK(heap);
+    for (size_t i = 0; i < size; i++)
+        heap[i] = roll_below(&dice, 60) ? 0 : (char)roll(&dice);
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = shortest + roll_below(&dice, longest - shortest + 1);
+        references[i] = jb_text_reference(roll_below(&dice, size - length + 1), length);
+    }
+    return (jb_texts){heap, references};
+}
+
+static bool is_text(jb_texts texts, size_t row, const char *bytes) {
+    const int64_t reference = texts.references[row];
+    return memcmp(texts.heap + jb_text_offset(reference), bytes, jb_text_length(reference)) == 0;
+}
+
+static void test_texts(jb_batch batch) {
+    if (k->width == 4)
+        return;
+    static char joined[JB_BATCH * 100 + JB_PADDED_TEXT], spread[JB_BATCH][JB_PADDED_TEXT + 1];
+    const size_t count = batch.count, longest = roll_below(&dice, 100);
+    const size_t shortest = roll(&dice) & 1 ? 0 : longest - (longest > 0);
+    const size_t room = JB_LEAST_TEXT_ROOM + roll_below(&dice, 49);
+    const jb_texts x = make_texts(a.room, count, shortest, longest);
+    const jb_texts y = make_texts(b.room, count, shortest, longest);
+    jb_mask same = jb_mask_of_bytes(NULL, count, 1);
+    memset(spread, POISON, sizeof spread);
+    k->same_texts(&same, x, y, count);
+    k->text_words(out.room, x, count);
+    k->concatenate(joined, x, count);
+    k->spread_texts(spread[0], sizeof *spread, room, x, count);
+    for (size_t i = 0, used = 0; i < count; used += jb_text_length(a.room[i++])) {
+        const size_t length = jb_text_length(a.room[i]);
+        const bool equal = length == jb_text_length(b.room[i]) && is_text(y, i, joined + used);
+        int64_t word; // a text's word does not depend on the others of its batch
+        k->text_words(&word, (jb_texts){y.heap, b.room + i}, 1);
+        CHECK(is_text(x, i, joined + used) && bit(same.bits, i) == equal);
+        CHECK((word == out.room[i]) == equal && (out.room[i] >= JB_HASHED_TEXT) == (length > 7));
+        CHECK((length > room || is_text(x, i, spread[i])) && spread[i][room] == POISON);
+    }
+    free((char *)x.heap);
+    free((char *)y.heap);
+}
+
 int main(int argc, char **argv) {
     static const char *const names[JB_ISA_COUNT] = {"scalar", "avx2", "avx512", "neon"};
     static void (*const tests[])(jb_batch) = {
-        test_selecting, test_copying, test_partition, test_table,   test_expand, test_sort,
-        test_merge,     test_within,  test_bloom,     test_records, test_words,  test_stir};
+        test_selecting, test_copying, test_partition, test_table, test_expand,
+        test_sort,      test_merge,   test_within,    test_bloom, test_records,
+        test_words,     test_stir,    test_texts};
     int required = argc - 1;
     for (jb_isa isa = 0; isa < JB_ISA_COUNT; isa++) {
         isa_name = names[isa];

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/arrow.h"
+#include "kernels/cpu/kernels.h"
 #include "runtime/basics.h"
 
 // Memory that lasts until every Arrow structure that points into it has been released.
@@ -160,10 +161,24 @@ static void *allocate(const exporting *x, size_t bytes) {
     return jb_allocate(&x->e->memory.arena, bytes, x->error);
 }
 
+// Up to a batch of a text column's references, in which a NULL is an empty text.
+static jb_texts texts_of(const jb_column *column, size_t first, size_t count, int64_t *room) {
+    const int64_t *const references = (const int64_t *)column->values + first;
+    const uint8_t *const valid = column->valid;
+    for (size_t i = 0; valid && i < count; i++)
+        room[i] = references[i] & -(int64_t)valid[first + i];
+    return (jb_texts){column->heap, valid ? room : references};
+}
+
 static size_t text_bytes(const jb_column *column, size_t rows) {
     size_t bytes = 0;
-    for (size_t row = 0; row < rows; row++)
-        bytes += jb_is_null(column, row) ? 0 : jb_text_at(column, row).length;
+    for (size_t first = 0; column->values && first < rows; first += JB_BATCH) {
+        int64_t room[JB_BATCH];
+        const size_t count = jb_min(rows - first, JB_BATCH);
+        const jb_texts texts = texts_of(column, first, count, room);
+        for (size_t i = 0; i < count; i++)
+            bytes += jb_text_length(texts.references[i]);
+    }
     return bytes;
 }
 
@@ -198,25 +213,26 @@ static bool export_flags(const exporting *x, struct ArrowArray *array, const uin
 
 static bool export_texts(const exporting *x, struct ArrowArray *array, const jb_column *column,
                          bool large) {
-    enum { PREFETCHED_ROWS = 16 };
+    const jb_kernels *const kernels = jb_kernels_for(jb_best_isa(), sizeof(int64_t));
     const size_t rows = (size_t)array->length;
     void *const offsets = allocate(x, (rows + 1) * (large ? 8 : 4));
-    char *const bytes = allocate(x, text_bytes(column, rows));
+    char *const bytes = allocate(x, text_bytes(column, rows) + JB_PADDED_TEXT);
     JB_TRY((array->buffers[1] = offsets) && (array->buffers[2] = bytes));
-    for (size_t row = 0, used = 0;; row++) {
-        if (large)
-            ((int64_t *)offsets)[row] = (int64_t)used;
-        else
-            ((int32_t *)offsets)[row] = (int32_t)used;
-        if (row == rows)
-            return true;
-        __builtin_prefetch(jb_text_at(column, jb_min(row + PREFETCHED_ROWS, rows - 1)).bytes);
-        if (jb_is_null(column, row))
-            continue;
-        const jb_text text = jb_text_at(column, row);
-        memcpy(bytes + used, text.bytes, text.length);
-        used += text.length;
+    memset(offsets, 0, large ? 8 : 4);
+    for (size_t first = 0, used = 0; first < rows; first += JB_BATCH) {
+        int64_t room[JB_BATCH];
+        const size_t count = jb_min(rows - first, JB_BATCH);
+        const jb_texts texts = texts_of(column, first, count, room);
+        kernels->concatenate(bytes + used, texts, count);
+        for (size_t i = 0; i < count; i++) {
+            used += jb_text_length(texts.references[i]);
+            if (large)
+                ((int64_t *)offsets)[first + i + 1] = (int64_t)used;
+            else
+                ((int32_t *)offsets)[first + i + 1] = (int32_t)used;
+        }
     }
+    return true;
 }
 
 static bool export_numbers(const exporting *x, struct ArrowArray *array, const jb_column *column,

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "api/arrow.h"
+#include "kernels/cpu/mask.h"
 #include "runtime/basics.h"
 
 enum { MORSEL_ROWS = 1 << 15 };
@@ -61,17 +62,17 @@ static void unpack_flags(void *context, size_t begin, size_t end, size_t worker)
     (void)worker;
     const importing *const in = context;
     const uint8_t *const bits = in->array->buffers[0];
-    uint8_t *restrict const valid = in->column->valid;
-    const size_t first = in->first;
-    for (size_t row = begin; row < end; row++)
-        valid[row] = bit_at(bits, first + row);
+    jb_bytes_of_bits(in->column->valid + begin, bits + (in->first + begin) / 8, end - begin);
 }
 
+// They are unpacked from the start of the first row's byte.
 static bool import_flags(importing *in) {
     if (!may_have_nulls(in->array))
         return true;
-    JB_TRY(in->column->valid = jb_allocate(in->arena, in->rows, in->error));
-    jb_parallel(in->pool, in->rows, MORSEL_ROWS, unpack_flags, in);
+    const size_t skipped = in->first % 8;
+    JB_TRY(in->column->valid = jb_allocate(in->arena, skipped + in->rows, in->error));
+    jb_parallel(in->pool, skipped + in->rows, MORSEL_ROWS, unpack_flags, in);
+    in->column->valid += skipped;
     if (!jb_has_nulls(in->column, in->rows))
         in->column->valid = NULL;
     return true;
@@ -91,21 +92,35 @@ typedef struct {
     jb_column offsets;
 } referring;
 
+// The checks gather bits rather than branch, so that the loop runs in vectors.
+static inline void refer(const referring *r, jb_kind kind, size_t begin, size_t end) {
+    const jb_column offsets = {.kind = kind, .values = r->offsets.values};
+    const uint8_t *const valid = r->in->column->valid;
+    int64_t *restrict const references = r->in->column->values;
+    const uint64_t last =
+        r->in->array->buffers[2] ? (uint64_t)jb_integer_at(&offsets, r->in->rows) : 0;
+    uint64_t signs = last, lengths = 0;
+    for (size_t row = begin; row < end; row++) {
+        const uint64_t from = (uint64_t)jb_integer_at(&offsets, row);
+        const uint64_t length = ((uint64_t)jb_integer_at(&offsets, row + 1) - from) &
+                                (valid ? -(uint64_t)valid[row] : UINT64_MAX);
+        signs |= from | length | (from + length) | (last - from - length);
+        lengths |= length;
+        references[row] = jb_text_reference(from, length);
+    }
+    if ((int64_t)signs < 0)
+        refuse(r->in, "has damaged offsets");
+    else if (lengths > JB_MAX_TEXT)
+        refuse(r->in, "has a text of 16 MiB or more");
+}
+
 static void refer_to_texts(void *context, size_t begin, size_t end, size_t worker) {
     (void)worker;
     const referring *const r = context;
-    const jb_column *const column = r->in->column;
-    const int64_t last = r->in->array->buffers[2] ? jb_integer_at(&r->offsets, r->in->rows) : 0;
-    for (size_t row = begin; row < end; row++) {
-        const int64_t from = jb_integer_at(&r->offsets, row);
-        const int64_t to = jb_is_null(column, row) ? from : jb_integer_at(&r->offsets, row + 1);
-        if (from < 0 || to < from || to > last)
-            refuse(r->in, "has damaged offsets");
-        else if (to - from > JB_MAX_TEXT)
-            refuse(r->in, "has a text of 16 MiB or more");
-        else
-            ((int64_t *)column->values)[row] = jb_text_reference((size_t)from, (size_t)(to - from));
-    }
+    if (r->offsets.kind == JB_INT32)
+        refer(r, JB_INT32, begin, end);
+    else
+        refer(r, JB_INT64, begin, end);
 }
 
 static bool import_texts(importing *in) {

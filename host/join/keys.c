@@ -1,17 +1,12 @@
 #include "join/keys.h"
 
 #include <string.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "kernels/cpu/mask.h"
 #include "runtime/basics.h"
 #include "table/evaluate.h"
 
-enum { MORSEL_ROWS = 1 << 14, SHORT_TEXT = 7, TEXT_AHEAD_BYTES = 2048 };
-
-// Set in the word of a text too long to be its own word, and in no other text's.
-#define HASHED_TEXT (INT64_C(1) << 62)
+enum { MORSEL_ROWS = 1 << 14 };
 
 // A pass over one side.
 typedef struct {
@@ -33,44 +28,6 @@ bool jb_keys_are_plain(const jb_condition *equalities) {
     return equalities->count == 1 && is_plain(equalities->terms);
 }
 
-// Up to 16 bytes, one product hashes a text in half the time that XXH3 takes.
-static uint64_t hash_text(const char *bytes, size_t length) {
-    if (length > 16)
-        return XXH3_64bits(bytes, length);
-    const uint64_t front = jb_word_of(bytes), back = jb_word_of(bytes + length - 8) + length;
-    const unsigned __int128 product =
-        (unsigned __int128)(front ^ 0x9e3779b97f4a7c15) * (back ^ 0xc2b2ae3d27d4eb4f);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-// A short text is its bytes as a number, and its length.
-static int64_t text_word(jb_text text) {
-    const unsigned char *const bytes = (const unsigned char *)text.bytes;
-    const size_t length = text.length;
-    uint64_t number = 0;
-    if (length > SHORT_TEXT)
-        return (int64_t)(hash_text(text.bytes, length) >> 2) | HASHED_TEXT;
-    if (length >= 4) {
-        uint32_t front, back;
-        memcpy(&front, bytes, 4);
-        memcpy(&back, bytes + length - 4, 4);
-        number = (uint64_t)__builtin_bswap32(front) << 8 * (length - 4) | __builtin_bswap32(back);
-    } else if (length) {
-        number = (uint64_t)bytes[0] << 8 * (length - 1) |
-                 (uint64_t)bytes[length / 2] << 8 * ((length - 1) / 2) | bytes[length - 1];
-    }
-    return (int64_t)(number << 3 | length);
-}
-
-static void text_words(int64_t *restrict words, jb_column column, const int64_t *references,
-                       size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const jb_text text = jb_text_of(&column, references[i]);
-        __builtin_prefetch(text.bytes + TEXT_AHEAD_BYTES);
-        words[i] = text_word(text);
-    }
-}
-
 // One part of the key, as 64-bit words. Those of rows with a NULL are rubbish.
 static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_side side,
                                 size_t first, size_t count, jb_operand_batch *room) {
@@ -78,7 +35,10 @@ static const int64_t *load_part(const jb_keys *keys, const jb_term *term, jb_sid
     const size_t width = jb_kind_width(column->kind);
     const void *const values = (const char *)column->values + first * width;
     if (column->kind == JB_TEXT) {
-        text_words(room->words, *column, values, count);
+        keys->wide->text_words(room->words, (jb_texts){column->heap, values}, count);
+    } else if (column->kind == JB_REAL && term->domain == JB_REAL &&
+               term->operands[side].real_offset == 0) {
+        keys->wide->order_reals(room->words, values, count);
     } else if (term->domain != JB_INT64 || (side == JB_RIGHT && jb_term_shift(term))) {
         jb_load_operand(room, term, side, (jb_row_set){.first = first}, count);
         const uint64_t shift = (uint64_t)jb_term_shift(term);
@@ -162,8 +122,9 @@ static void measure(jb_keys *keys, jb_side build, size_t rows, jb_range *seen) {
         for (size_t worker = 1; worker < threads; worker++)
             seen[t] = jb_range_union(seen[t], seen[worker * JB_MAX_TERMS + t]);
         const int more = plan_part(&keys->parts[t], &equalities->terms[t], seen[t]);
-        const bool packed = is_packed(keys, t) && bits + more <= 64 &&
-                            (equalities->terms[t].domain != JB_TEXT || seen[t].high < HASHED_TEXT);
+        const bool packed =
+            is_packed(keys, t) && bits + more <= 64 &&
+            (equalities->terms[t].domain != JB_TEXT || seen[t].high < JB_HASHED_TEXT);
         keys->packed &= ~((uint64_t)!packed << t);
         keys->parts[t].shift = bits % 64;
         bits += packed ? more : 0;
@@ -260,6 +221,8 @@ static void add_parts(const jb_keys *keys, bool packed, jb_side side, size_t fir
         }
         if (packed)
             keys->wide->pack(words, part, count, &how);
+        else if (keys->equalities->count == 1)
+            memcpy(words, part, count * sizeof *words);
         else
             keys->wide->stir(words, part, count);
     }

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "kernels/common/text.h"
 #include "runtime/memory.h"
 
 // Row numbers are 32-bit words.
@@ -82,15 +83,8 @@ typedef struct {
     size_t length;
 } jb_text;
 
-enum { JB_TEXT_LENGTH_BITS = 24, JB_MAX_TEXT = (1 << JB_TEXT_LENGTH_BITS) - 1 };
-
-static inline int64_t jb_text_reference(size_t offset, size_t length) {
-    return (int64_t)(offset << JB_TEXT_LENGTH_BITS | length);
-}
-
 static inline jb_text jb_text_of(const jb_column *column, int64_t reference) {
-    return (jb_text){column->heap + ((uint64_t)reference >> JB_TEXT_LENGTH_BITS),
-                     (size_t)reference & JB_MAX_TEXT};
+    return (jb_text){column->heap + jb_text_offset(reference), jb_text_length(reference)};
 }
 
 static inline jb_text jb_text_at(const jb_column *column, size_t row) {

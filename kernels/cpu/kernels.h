@@ -142,6 +142,18 @@ typedef struct {
 
 enum { JB_LONG_RUN = 64 };
 
+// ---- texts (texts.h)
+
+typedef struct {
+    const char *heap;
+    const int64_t *references; // as in common/text.h
+} jb_texts;
+
+enum { JB_PADDED_TEXT = 64, JB_LEAST_TEXT_ROOM = 16 };
+
+// Set in the word of a text too long to be its own word, and in no other text's.
+#define JB_HASHED_TEXT (INT64_C(1) << 62)
+
 typedef struct {
     size_t width; // bytes in a word
 
@@ -184,6 +196,8 @@ typedef struct {
     // words.h
     void (*extend_range)(jb_range *range, const void *words, size_t count);
     void (*pack)(void *words, const void *part, size_t count, const jb_packing *how);
+    // Turns the bits of doubles into 64-bit words that compare as they do.
+    void (*order_reals)(int64_t *words, const int64_t *bits, size_t count);
     // Adds a part to the words and stirs them, one to one.
     void (*stir)(void *words, const void *part, size_t count);
     // Clears the rows in which `a` does not stand to `b` in one of the orders of common/compare.h.
@@ -191,6 +205,16 @@ typedef struct {
     // Moves each place past those of the `window` sorted words from it on that are below its value.
     void (*count_below)(uint32_t *places, const void *sorted, size_t window, const int64_t *values,
                         size_t count);
+
+    // texts.h, with 64-bit words only
+    // A text of up to 7 bytes becomes its bytes as a number, and its length. Others are hashed.
+    void (*text_words)(int64_t *words, jb_texts texts, size_t count);
+    // Clears the rows in which the texts differ.
+    void (*same_texts)(jb_mask *holds, jb_texts a, jb_texts b, size_t count);
+    // Fills `room` bytes, from JB_LEAST_TEXT_ROOM to JB_PADDED_TEXT, of rows `stride` bytes apart.
+    void (*spread_texts)(char *out, size_t stride, size_t room, jb_texts texts, size_t count);
+    // May write JB_PADDED_TEXT bytes more.
+    void (*concatenate)(char *out, jb_texts texts, size_t count);
 
     // runs.h
     void (*count_rows)(const jb_grouping *grouping, const uint32_t *slots, size_t count);

@@ -10,6 +10,9 @@
 #include "kernels/cpu/sort.h"
 #include "kernels/cpu/table.h"
 #include "kernels/cpu/words.h"
+#if JB_WIDTH == 64
+#include "kernels/cpu/texts.h"
+#endif
 
 const jb_kernels JB_VARIANT = {
     .width = sizeof(word),
@@ -34,9 +37,16 @@ const jb_kernels JB_VARIANT = {
                {direct_clear, direct_insert, direct_find, direct_values, direct_lay_out}},
     .extend_range = extend_range,
     .pack = pack,
+    .order_reals = order_reals,
     .stir = stir,
     .compare = compare,
     .count_below = count_below,
+#if JB_WIDTH == 64
+    .text_words = text_words,
+    .same_texts = same_texts,
+    .spread_texts = spread_texts,
+    .concatenate = concatenate,
+#endif
     .count_rows = count_rows,
     .place_rows = place_rows,
     .expand = expand,

@@ -26,11 +26,19 @@ static void pack(void *restrict words, const void *restrict part, size_t count,
     }
 }
 
+static void order_reals(int64_t *restrict words, const int64_t *restrict bits, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        words[i] = jb_ordered_bits(bits[i]);
+}
+
+// One to one, and zero stays zero.
+INLINE uword stirred(uword bits) {
+    return JB_XOR_SHIFT(bits, JB_WIDTH / 2 - 3) * (uword)0x9e3779b97f4a7c15;
+}
+
 static void stir(void *restrict words, const void *restrict part, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const uword sum = ((uword *)words)[i] + ((const uword *)part)[i];
-        ((uword *)words)[i] = JB_XOR_SHIFT(sum, JB_WIDTH / 2 - 3) * (uword)0x9e3779b97f4a7c15;
-    }
+    for (size_t i = 0; i < count; i++)
+        ((uword *)words)[i] = stirred(((uword *)words)[i] + ((const uword *)part)[i]);
 }
 
 static void compare(jb_mask *holds, const void *a, const void *b, size_t count, int accepted) {

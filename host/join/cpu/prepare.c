@@ -129,16 +129,50 @@ static bool prepare_keys(jb_job *job) {
     return true;
 }
 
+// Whether the output may take one column's texts for the other's, wherever the two are equal.
+static bool stands_for(const jb_column *column, const jb_column *other) {
+    return column->kind == JB_TEXT && other->kind == JB_TEXT && !column->valid &&
+           column->untyped == other->untyped;
+}
+
+// Whoever reads the output finds a key's bytes sooner in the heap of the smaller table.
+static void output_smaller_keys(jb_job *job) {
+    const jb_query *const query = job->query;
+    const jb_side small = query->tables[JB_RIGHT]->rows < query->tables[JB_LEFT]->rows;
+    for (const jb_term *term = job->terms.keys.terms;
+         term < job->terms.keys.terms + job->terms.keys.count; term++) {
+        const jb_column *const own = term->operands[small].column,
+                               *const other = term->operands[jb_other(small)].column;
+        for (jb_output_column *c = query->columns; c < query->columns + query->column_count; c++)
+            if (term->op == JB_EQUAL && c->sources[jb_other(small)] == other &&
+                stands_for(own, other))
+                c->sources[small] = own, c->sources[jb_other(small)] = NULL;
+    }
+}
+
+// The query's columns are the output's. The job's are the same, until they lie in records.
+static bool prepare_columns(jb_job *job) {
+    const size_t count = job->query->column_count;
+    jb_query *const query = jb_job_allocate(job, sizeof *query);
+    JB_TRY(query && (job->columns = jb_job_allocate(job, 2 * count * sizeof *job->columns)));
+    *query = *job->query;
+    query->columns = job->columns + count;
+    for (size_t i = 0; i < count; i++)
+        query->columns[i] = job->query->columns[i];
+    job->query = query;
+    if (!jb_emits_any_singles(&job->emits))
+        output_smaller_keys(job);
+    memcpy(job->columns, query->columns, count * sizeof *job->columns);
+    return true;
+}
+
 bool jb_prepare(jb_job *job) {
     const jb_strategy_info *const strategy = &jb_strategies[job->method->strategy];
     const bool keyed = takes_key_words(strategy);
-    const size_t column_bytes = job->query->column_count * sizeof *job->columns;
     jb_terms *const terms = &job->terms;
-    JB_TRY(job->columns = jb_job_allocate(job, column_bytes));
-    if (column_bytes)
-        memcpy(job->columns, job->query->columns, column_bytes);
     jb_place_terms(terms, job->query);
     jb_place_null_awareness(terms, job->query);
+    JB_TRY(prepare_columns(job));
     if (!keyed)
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));

@@ -4,9 +4,6 @@
 
 #include "join/cpu/fetch.h"
 
-// Every record has room for the longest text of a column. Beyond this, a cache miss costs less.
-enum { LONGEST_INNER_TEXT = 64 };
-
 // A text that goes to the output must keep its place in the table's heap, so it is a field apart.
 static jb_field *field_of(jb_records *records, const jb_column *source, bool for_output) {
     for_output &= source->kind == JB_TEXT;
@@ -51,7 +48,7 @@ static void measure_texts(void *context, size_t begin, size_t end, size_t worker
     measuring *const m = context;
     int32_t longest = 0;
     for (size_t row = begin; row < end; row++) {
-        const int32_t length = (int32_t)(m->references[row] & JB_MAX_TEXT);
+        const int32_t length = (int32_t)jb_text_length(m->references[row]);
         longest = length > longest ? length : longest;
     }
     jb_atomic_max(&m->longest, (size_t)longest);
@@ -81,7 +78,8 @@ static void lay_out(jb_job *job, jb_records *records) {
             continue;
         measuring m = {field->source->values, 0};
         jb_parallel(job->pool, job->inputs[records->side].rows, JB_MORSEL_ROWS, measure_texts, &m);
-        field->text_room = m.longest <= LONGEST_INNER_TEXT ? m.longest : 0;
+        // Every record has room for the longest. Beyond this, a cache miss costs less.
+        field->text_room = m.longest <= JB_PADDED_TEXT ? jb_max(m.longest, JB_LEAST_TEXT_ROOM) : 0;
         field->text_offset = take_bytes(records, field->text_room, 1);
     }
     take_bytes(records, 0, alignment);
@@ -104,15 +102,6 @@ jb_records *jb_plan_records(jb_job *job, jb_side side) {
     return records;
 }
 
-static void copy_text(char *to, jb_text text) {
-    if (text.length < 8 || text.length > 16) {
-        memcpy(to, text.bytes, text.length);
-        return;
-    }
-    memcpy(to, text.bytes, 8);
-    memcpy(to + text.length - 8, text.bytes + text.length - 8, 8);
-}
-
 static void write_field(const jb_job *job, const jb_records *records, const jb_field *field,
                         const jb_selection *rows, char *const *places, char *staged) {
     const jb_column source = *field->source;
@@ -124,11 +113,11 @@ static void write_field(const jb_job *job, const jb_records *records, const jb_f
         values = jb_fetch(job, rows, source.values, width, &room);
     if (field->text_room) {
         const char *const heap = records->base - text_offset;
-        for (size_t i = 0; i < count; i++) {
-            const jb_text text = jb_text_of(&source, ((const int64_t *)values)[i]);
-            copy_text(staged + i * stride + text_offset, text);
-            room.words[i] = jb_text_reference((size_t)(places[i] - heap), text.length);
-        }
+        const jb_texts texts = {source.heap, values};
+        job->wide->spread_texts(staged + text_offset, stride, field->text_room, texts, count);
+        for (size_t i = 0; i < count; i++)
+            room.words[i] =
+                jb_text_reference((size_t)(places[i] - heap), jb_text_length(texts.references[i]));
         values = &room;
     }
     if (field->offset)

@@ -54,34 +54,18 @@ static const void *load(testing *t, const jb_operand *operand, const jb_kernels 
     return &room[1];
 }
 
-// Calling memcmp would take three times as long on texts of a few words.
-static inline bool same_text(jb_text a, jb_text b) {
-    if (__builtin_expect(a.length != b.length || a.length < 8, 0))
-        return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
-    const size_t last = a.length - 8;
-    uint64_t differences = (jb_word_of(a.bytes) ^ jb_word_of(b.bytes)) |
-                           (jb_word_of(a.bytes + last) ^ jb_word_of(b.bytes + last));
-    for (size_t i = 8; i < last; i += 8)
-        differences |= jb_word_of(a.bytes + i) ^ jb_word_of(b.bytes + i);
-    return !differences;
-}
-
 static void test_plainly(testing *t, const jb_term *term) {
-    const jb_column a = *term->operands[0].column, b = *term->operands[1].column;
+    const jb_column *const a = term->operands[0].column, *const b = term->operands[1].column;
     const jb_kernels *const kernels =
-        jb_kernels_of_width(t->job, jb_max(jb_kind_width(a.kind), jb_kind_width(b.kind)));
+        jb_kernels_of_width(t->job, jb_max(jb_kind_width(a->kind), jb_kind_width(b->kind)));
     jb_words room[2][2];
     const int64_t *const first = load(t, &term->operands[0], kernels, room[0]);
     const int64_t *const second = load(t, &term->operands[1], kernels, room[1]);
-    if (term->domain == JB_INT64) {
+    if (term->domain == JB_INT64)
         kernels->compare(&t->holds, first, second, t->count, jb_accepted_by(term->op));
-        return;
-    }
-    uint8_t same[JB_BATCH];
-    for (size_t i = 0, count = t->count; i < count; i++)
-        same[i] = same_text(jb_text_of(&a, first[i]), jb_text_of(&b, second[i]));
-    const jb_mask mask = jb_mask_of_bytes(same, t->count, 1);
-    jb_mask_and(&t->holds, &mask);
+    else
+        kernels->same_texts(&t->holds, (jb_texts){a->heap, first}, (jb_texts){b->heap, second},
+                            t->count);
 }
 
 static void evaluate(testing *t, const jb_term *term) {
