@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "join/opencl/job.h"
 #include "tests/support.h"
 
 static void joins_larger_than_the_device_run_in_pieces(void **state) {
@@ -46,6 +47,101 @@ static void a_result_stays_on_the_device_as_far_as_it_fits(void **state) {
         release_problem(&p);
         jb_device_close(&device);
     }
+}
+
+static void an_80_gb_gpu_holds_256m_by_128m_rows_and_their_result(void **state) {
+    (void)state;
+    const size_t memory = (size_t)79 << 30;
+    const jb_device device = {.info = {.memory_bytes = memory, .largest_buffer = memory / 4}};
+    const jb_table left = {.rows = 256 << 20}, right = {.rows = 128 << 20};
+    const jb_query query = {.tables = {&left, &right}, .column_count = 2};
+    const jb_cl_piece columns[] = {{.column_count = 2}, {.column_count = 2}};
+    size_t rows[2], spare;
+    jb_cl_fit_pieces(&query, &device, columns, JB_RIGHT, rows, &spare);
+    assert_int_equal(rows[JB_LEFT], left.rows);
+    assert_int_equal(rows[JB_RIGHT], right.rows);
+    assert_true(spare >= left.rows * query.column_count * sizeof(int64_t));
+}
+
+static bool launched(const jb_profile *profile, const char *kernel) {
+    for (size_t i = 0; profile->kernels[i].name; i++)
+        if (strcmp(profile->kernels[i].name, kernel) == 0)
+            return true;
+    return false;
+}
+
+static void keys_are_checked_again_only_if_they_do_not_pack(void **state) {
+    (void)state;
+    static const struct {
+        const char *left, *right;
+        bool packs;
+    } cases[] = {
+        {"a:i64:9 b:i32?:9 c:i64:9", "a:i32:5 b:i64:4 c:i64?:3", true}, // some lie out of range
+        {"a:i64:edge b:i64:edge c:i64:edge", "a:i64:2 b:i64:2 c:i64:2", true},
+        {"a:i32:edge b:i32:edge c:i64:2", "a:i32:edge b:i32:edge c:i64:2", false},
+        {"a:i64:3 b:i64:3 c:i64:edge", "a:i64:3 b:i64:3 c:i64:edge", false},
+    };
+    jb_device device;
+    const jb_backend backend = device_backend(&device, &jb_cpu_tuning, SIZE_MAX);
+    for (size_t i = 0; i < JB_COUNT(cases); i++) {
+        const jb_awkward join = {"", {3000, 300}, {cases[i].left, cases[i].right}, "a,b,c", NULL};
+        problem p = {0};
+        jb_profile profile;
+        assert_true(pose(&p, &join, i, (jb_query_text){.type = JB_FULL_OUTER, .with_keys = true}));
+        assert_true(check_join(&p, (jb_method){.strategy = JB_BROADCAST_HASH, .build = JB_RIGHT},
+                               backend, &profile));
+        assert_int_equal(launched(&profile, "test_term"), !cases[i].packs);
+        release_problem(&p);
+    }
+    jb_device_close(&device);
+}
+
+static void range_joins_miss_nothing_beyond_their_spans(void **state) {
+    (void)state;
+    static const char *const conditions[] = {
+        "l.a < r.a and l.k between r.k - 2 and r.k + 1", "l.k > r.k + 1900",
+        "l.x <= r.x and l.k < 9", "l.k = r.k and l.a >= r.a",
+        "l.k <> r.k and l.a >= r.a and l.a <= r.a and l.k < r.k - 1800"};
+    const jb_tuning *const tunings[] = {&jb_cpu_tuning, &jb_gpu_tuning};
+    jb_device device;
+    jb_backend backend = device_backend(&device, NULL, SIZE_MAX);
+    for (size_t i = 0; i < JB_COUNT(conditions) * JB_NOT_IN; i++) {
+        const jb_awkward join = {"",
+                                 {1100, 700},
+                                 {"k:i32?:2000 a:i64:edge x:f64?:edge"},
+                                 conditions[i / JB_NOT_IN],
+                                 NULL};
+        problem p = {0};
+        jb_profile profile;
+        assert_true(pose(&p, &join, i, (jb_query_text){.type = i % JB_NOT_IN}));
+        for (jb_side build = JB_LEFT; build <= JB_RIGHT; build++) {
+            backend.tuning = tunings[(i + build) % 2];
+            assert_true(check_join(&p, (jb_method){.strategy = JB_RANGE_JOIN, .build = build},
+                                   backend, &profile));
+            assert_true(launched(&profile, "find_spans"));
+        }
+        release_problem(&p);
+    }
+    jb_device_close(&device);
+}
+
+// A CPU device streams long columns past its cache, and every device looks for dense keys in them.
+static void long_columns_come_out_whole(void **state) {
+    (void)state;
+    static const jb_awkward joins[] = {
+        {"", {600001, 3000}, {"k:i64:4000 p:i64:any", "k:i64:1500 p:i32:any q:i64:any"}, "k", NULL},
+        {"", {600001, 3000}, {"k:i32:4000 p:i32:any", "k:i32:1500 p:i32:any"}, "k", NULL},
+    };
+    jb_device device;
+    const jb_backend backend = device_backend(&device, &jb_cpu_tuning, SIZE_MAX);
+    for (size_t i = 0; i < JB_COUNT(joins); i++) {
+        problem p = {0};
+        assert_true(pose(&p, &joins[i], i, (jb_query_text){.type = JB_LEFT_OUTER}));
+        assert_true(check_join(
+            &p, (jb_method){.strategy = JB_BROADCAST_HASH + i, .build = JB_RIGHT}, backend, NULL));
+        release_problem(&p);
+    }
+    jb_device_close(&device);
 }
 
 static void errors_name_the_call_the_status_and_the_device(void **state) {
@@ -102,6 +198,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joins_larger_than_the_device_run_in_pieces),
         cmocka_unit_test(a_result_stays_on_the_device_as_far_as_it_fits),
+        cmocka_unit_test(an_80_gb_gpu_holds_256m_by_128m_rows_and_their_result),
+        cmocka_unit_test(keys_are_checked_again_only_if_they_do_not_pack),
+        cmocka_unit_test(range_joins_miss_nothing_beyond_their_spans),
+        cmocka_unit_test(long_columns_come_out_whole),
         cmocka_unit_test(errors_name_the_call_the_status_and_the_device),
         cmocka_unit_test(programs_are_cached_and_a_damaged_one_is_rebuilt),
     };

@@ -6,7 +6,7 @@
 #include "kernels/common/hash.h"
 #include "tests/support.h"
 
-enum { MOST = 40000 };
+enum { MOST = 70000 };
 
 static jb_cl cl;
 static uint64_t dice;
@@ -147,7 +147,7 @@ static void gathering(size_t count) {
 }
 
 static void at_every_size(void **state) {
-    static const size_t sizes[] = {0, 1, 255, 512, 513, 2047, 2048, 4097, 16384, MOST};
+    static const size_t sizes[] = {0, 1, 255, 1024, 1025, 2047, 2048, 4097, 65536, MOST};
     const jb_tuning *const tunings[] = {&jb_cpu_tuning, &jb_gpu_tuning};
     jb_device device;
     jb_arena arena = {0};

@@ -1,5 +1,7 @@
 #include "runtime/device.h"
 
+#include <string.h>
+
 #include "runtime/basics.h"
 
 enum { MOST_PLATFORMS = 16 };
@@ -67,12 +69,14 @@ static jb_device_info describe(cl_platform_id platform, cl_device_id id) {
     cl_device_type type = 0;
     cl_device_fp_config doubles = 0;
     cl_uint compute_units = 0;
+    char extensions[1 << 14] = "";
     cl_ulong local = 0, memory = 0, largest_buffer = 0;
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info.platform, info.platform, NULL);
     QUERY(id, CL_DEVICE_NAME, info.name);
     QUERY(id, CL_DRIVER_VERSION, info.driver);
     QUERY(id, CL_DEVICE_VERSION, info.version);
     QUERY(id, CL_DEVICE_TYPE, type);
+    QUERY(id, CL_DEVICE_EXTENSIONS, extensions);
     QUERY(id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
     QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, info.largest_group);
@@ -81,6 +85,7 @@ static jb_device_info describe(cl_platform_id platform, cl_device_id id) {
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer);
     info.is_cpu = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
     info.has_doubles = doubles != 0;
+    info.has_wide_atomics = strstr(extensions, "cl_khr_int64_base_atomics");
     info.compute_units = compute_units;
     info.local_bytes = local;
     info.memory_bytes = memory;

@@ -8,7 +8,7 @@
 typedef struct {
     cl_device_id id;
     char name[128], platform[128], driver[128], version[128];
-    bool is_cpu, has_doubles;
+    bool is_cpu, has_doubles, has_wide_atomics;
     size_t compute_units, largest_group, local_bytes, memory_bytes, largest_buffer;
 } jb_device_info;
 

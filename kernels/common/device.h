@@ -12,9 +12,6 @@ enum {
 // Where an operand's values come from.
 enum { JB_FROM_INT32, JB_FROM_INT64, JB_FROM_REAL, JB_FROM_CONSTANT, JB_FROM_PADDING };
 
-// How a part joins the key word made so far.
-enum { JB_PART_FIRST, JB_PART_PACKED, JB_PART_HASHED };
-
 // The most interval tests in a nested loop.
 enum { JB_DEVICE_TESTS = 4 };
 

@@ -7,27 +7,22 @@
 #define MATCH_PARAMETERS                                                                           \
     __global const word *carried, uint has_runs, __global uchar *marks, __global word *hit_probe,  \
         __global word *hit_build, __global word *missed, __global uint *cursors
-
-#define RECORD_MATCHES(count, hits, slots, values)                                                 \
-    record_matches(count, hits, slots, values, stage, tally, carried, has_runs, marks, hit_probe,  \
-                   hit_build, missed, cursors)
+#define MATCHES carried, has_runs, marks, hit_probe, hit_build, missed, cursors
 
 INLINE void record_matches(uint count, uchar *hits, const uint *slots, word *values,
-                           __local word *stage, __local uint *tally, MATCH_PARAMETERS) {
+                           __local compaction *space, MATCH_PARAMETERS) {
     FOR_ROWS (item, row, marks ? count : 0)
         if (hits[item])
             marks[slots[item]] = 1;
     FOR_ROWS (item, row, has_runs ? count : 0)
         values[item] = slots[item];
-    const claim hit = claim_rows(hits, hit_probe ? count : 0, cursors, tally);
-    write_rows(hit, hits, values, count, stage, hit_build);
-    FOR_ROWS (item, row, count)
-        values[item] = carried[row];
-    write_rows(hit, hits, values, count, stage, hit_probe);
-    FOR_ROWS (item, row, count)
-        hits[item] = !hits[item];
-    write_rows(claim_rows(hits, missed ? count : 0, cursors + 1, tally), hits, values, count, stage,
-               missed);
+    const claim hit = claim_rows(hits, hit_probe ? count : 0, cursors, space);
+    write_rows(hit, values, space, hit_build);
+    copy_rows(hit, carried, WIDTH, space, hit_probe);
+    FOR_ROWS (item, row, missed ? count : 0)
+        hits[item] ^= 1;
+    copy_rows(claim_rows(hits, missed ? count : 0, cursors + 1, space), carried, WIDTH, space,
+              missed);
 }
 
 // Keeps the hits on slots that are open. With `once`, the first hit on a slot closes it.
@@ -47,16 +42,21 @@ KERNEL open_slots(uint count, __global const word *rows, __global const uint *ro
             open[row_slots[row]] = 1;
 }
 
-// How many pairs each hit gives: its run, less the first `skip` and to at most `limit`. With
-// `settled`, none for a probe row that is marked there.
+// How many pairs each hit gives, and where their words begin: its run, less the first `skip` and to
+// at most `limit`. With `settled`, none for a probe row that is marked there.
 KERNEL run_lengths(uint count, __global const word *probe, __global const word *slots,
                    __global const ulong *starts, uint skip, uint limit,
-                   __global const uchar *settled, __global uint *lengths) {
+                   __global const uchar *settled, __global uint *lengths, __global uint *begins) {
+    FOR_ROWS (item, row, count)
+        FETCH(starts + (uword)slots[row]);
     FOR_ROWS (item, row, count) {
         const uword slot = slots[row];
-        const uint length = (uint)(starts[slot + 1] - starts[slot]);
-        lengths[row] = settled && settled[probe[row]] ? 0 : min(sub_sat(length, skip), limit);
+        const uint start = (uint)starts[slot], length = (uint)starts[slot + 1] - start;
+        begins[row] = start + skip;
+        lengths[row] = min(sub_sat(length, skip), limit);
     }
+    FOR_ROWS (item, row, settled ? count : 0)
+        lengths[row] *= !settled[probe[row]];
 }
 
 // The last of the hits from `low` on whose pairs start at or before `pair`. It gallops, since that
@@ -77,23 +77,32 @@ INLINE uint hit_of_pair(__global const ulong *offsets, uint hits, uint low, uint
     return low;
 }
 
-// Writes `count` pairs from the `first` on. Work is divided by pair, so one hot
-// key fills the device.
+// Writes `count` pairs from the `first` on. Work is divided by pair, so one hot key fills the
+// device.
 KERNEL expand(uint count, ulong first, uint hits, __global const ulong *offsets,
-              __global const word *probe, __global const word *slots, __global const ulong *starts,
-              uint skip, __global const word *runs, __global word *probe_out,
-              __global word *build_out) {
-    uint hit = hit_of_pair(offsets, hits, 0, hits, first + TILE_NUMBER * TILE);
-    ulong end = 0, to_run = 0;
-    word probe_word = 0;
+              __global const word *probe, __global const uint *begins, __global const word *runs,
+              __global word *probe_out, __global word *build_out) {
+    const ulong tile_first = first + TILE_NUMBER * TILE;
+    uint hit = hit_of_pair(offsets, hits, 0, hits, tile_first), places[ITEMS];
+    word words[ITEMS];
+#if GROUP == 1
+    // A CPU would mispredict the end of each run, so the hits first note where they start.
+    uint starting[TILE] = {0};
+    for (uint next = hit + 1; next < hits && offsets[next] < tile_first + TILE; next++)
+        starting[offsets[next] - tile_first] = next;
+#endif
     FOR_ROWS (item, row, count) {
-        if (first + row >= end) {
-            hit = hit_of_pair(offsets, hits, hit + (item > 0), 1, first + row);
-            end = offsets[hit + 1];
-            to_run = starts[(uword)slots[hit]] + skip + first - offsets[hit];
-            probe_word = probe[hit];
-        }
-        probe_out[row] = probe_word;
-        build_out[row] = runs[to_run + row];
+#if GROUP == 1
+        hit = max(hit, starting[item]);
+#else
+        hit = hit_of_pair(offsets, hits, hit, 1, first + row);
+#endif
+        words[item] = probe[hit];
+        places[item] = begins[hit] + (uint)(first + row - offsets[hit]);
+        FETCH(runs + places[item]);
     }
+    STORE_ROWS(count, words, probe_out);
+    FOR_ROWS (item, row, count)
+        words[item] = runs[places[item]];
+    STORE_ROWS(count, words, build_out);
 }

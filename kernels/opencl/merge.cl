@@ -66,7 +66,7 @@ KERNEL merge_ranks(uint count, __global const word *probe, __global const word *
 KERNEL probe_sorted(uint count, __global const word *keys, __global const uint *ranks,
                     __global const word *build, uint build_count,
                     __global const word *build_carried, MATCH_PARAMETERS) {
-    COMPACTION_SPACE;
+    __local compaction space;
     uchar hits[ITEMS];
     uint slots[ITEMS];
     word values[ITEMS];
@@ -75,5 +75,5 @@ KERNEL probe_sorted(uint count, __global const word *keys, __global const uint *
         hits[item] = slot < build_count && build[slot] == keys[row];
         values[item] = slot < build_count ? build_carried[slot] : 0;
     }
-    RECORD_MATCHES(count, hits, slots, values);
+    record_matches(count, hits, slots, values, &space, MATCHES);
 }

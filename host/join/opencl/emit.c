@@ -30,6 +30,7 @@ void jb_cl_emit_runs(jb_cl_job *job, jb_cl_expansion runs) {
             jb_device_drop_since(cl->device, before);
         }
         jb_cl_drop(cl, runs.offsets);
+        jb_cl_drop(cl, runs.begins);
         if (!runs.pairs)
             return;
     }

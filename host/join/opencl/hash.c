@@ -6,31 +6,36 @@
 enum {
     // Slots for each row. A table that stays in cache anyway can afford fewer collisions.
     SLOTS_PER_ROW = 2,
-    SMALL_TABLE_SLOTS_PER_ROW = 4,
-    SMALL_TABLE_ROWS = 1 << 14,
+    SMALL_TABLE_SLOTS = 1 << 18,
+    MOST_SLOTS_PER_ROW = 8,
+    // For fewer rows, built and looked up, dense slots save less than finding the range costs.
+    FEWEST_DENSE_ROWS = 1 << 17,
 };
 
-jb_cl_table jb_cl_hash_table(jb_cl *cl, jb_cl_tuples rows, bool may_be_dense) {
-    const bool small = rows.count <= SMALL_TABLE_ROWS;
-    jb_cl_table table = {.capacity =
-                             rows.count * (small ? SMALL_TABLE_SLOTS_PER_ROW : SLOTS_PER_ROW) + 1};
-    if (may_be_dense && !small) {
+jb_cl_table jb_cl_hash_table(jb_cl *cl, jb_cl_tuples rows, size_t dense_lookups) {
+    const size_t entry_bytes = 2 * cl->width;
+    const size_t small =
+        jb_min(SMALL_TABLE_SLOTS, cl->device->info.memory_bytes / 64 / entry_bytes);
+    jb_cl_table table = {
+        .capacity =
+            jb_clamp(small, rows.count * SLOTS_PER_ROW, rows.count * MOST_SLOTS_PER_ROW) + 1};
+    if (dense_lookups && rows.count + dense_lookups >= FEWEST_DENSE_ROWS) {
         const jb_cl_range range = jb_cl_key_range(cl, rows);
         const uint64_t span = (uint64_t)range.high - (uint64_t)range.low;
         if (span < table.capacity)
             table = (jb_cl_table){.capacity = span + 1, .dense = true, .smallest = range.low};
     }
-    // The owners are followed by the flag for repeats, so that one fill serves both.
+    // See table.cl for the two further entries, and the owners.
     const size_t slots = table.capacity + 1;
-    jb_mem owners = jb_cl_filled(cl, (slots + 1) * sizeof(cl_uint), UINT8_MAX);
-    table.entries = jb_cl_filled(cl, slots * 2 * cl->width, 0);
+    const bool has_owners = cl->width == 8 && !cl->device->info.has_wide_atomics;
+    table.entries =
+        jb_cl_filled(cl, (slots + 1) * entry_bytes + has_owners * slots * sizeof(cl_uint), 0);
     table.row_slots = jb_cl_buffer(cl, rows.count * sizeof(cl_uint));
     JB_LAUNCH(cl, "table_insert", rows.count, MEM(rows.keys), MEM(rows.carried), TABLE(table),
-              MEM(owners), MEM(table.row_slots));
-    cl_uint flag;
-    jb_cl_read(cl, &flag, owners, slots * sizeof flag, sizeof flag);
-    table.repeats = flag != UINT32_MAX;
-    jb_cl_drop(cl, owners);
+              MEM(table.row_slots));
+    cl_ulong repeats = 0;
+    jb_cl_read(cl, &repeats, table.entries, slots * entry_bytes, cl->width);
+    table.repeats = repeats;
     return table;
 }
 
@@ -52,7 +57,7 @@ static void build_and_probe(jb_cl_job *job, jb_cl_tuples build, jb_cl_tuples pro
                             size_t partition_bits) {
     jb_cl *const cl = &job->cl;
     cl->phase = JB_PHASE_BUILD;
-    const jb_cl_table table = jb_cl_hash_table(cl, build, !partition_bits);
+    const jb_cl_table table = jb_cl_hash_table(cl, build, partition_bits ? 0 : probe.count);
     jb_cl_index index = {.slots = table.capacity + 1, .rows = build, .row_slots = table.row_slots};
     if (table.repeats && job->wanted.pairs)
         make_runs(cl, &index);

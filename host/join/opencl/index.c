@@ -46,6 +46,8 @@ void jb_cl_emit_matches(jb_cl_job *job, const jb_cl_index *index, const jb_cl_ma
     struct {
         cl_uint hits, misses;
     } found;
+    jb_cl_drop(cl, m->probe.keys);
+    jb_cl_drop(cl, m->probe.carried);
     jb_cl_read(cl, &found, m->cursors, 0, sizeof found);
     if (job->wanted.matched[job->probe])
         jb_cl_sink(job, jb_cl_singles(job->probe, m->hit_probe, found.hits));

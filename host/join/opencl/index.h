@@ -36,5 +36,6 @@ typedef struct {
 
 #define TABLE(t) UINT((t).capacity), UINT((t).dense), LONG((t).smallest), MEM((t).entries)
 
-// Without `may_be_dense`, keys always lie in the order of their hashes.
-jb_cl_table jb_cl_hash_table(jb_cl *cl, jb_cl_tuples rows, bool may_be_dense);
+// `dense_lookups` are those that dense slots would serve. With none, keys always lie in the order
+// of their hashes.
+jb_cl_table jb_cl_hash_table(jb_cl *cl, jb_cl_tuples rows, size_t dense_lookups);

@@ -1,6 +1,6 @@
 // The state of one running join, shared by the files of this folder. It follows the CPU's steps:
 //
-//   pieces.c (columns) -> tuples.c (one-sided terms, keys, runtime filter) -> a strategy
+//   pieces.c (columns) -> tuples.c (one-sided terms, key_words.c, runtime filter) -> a strategy
 //                      -> emit.c (residual, marks) -> sink.c (WHERE, gathering, output)
 //
 // Tables too large for the device are cut into pieces, and each piece of one side is joined with
@@ -32,6 +32,9 @@ typedef struct {
     jb_terms terms;
     jb_condition loop_terms; // the comparisons that a nested loop makes itself
     jb_column host_keys[2];  // key words that the host made from texts
+    struct jb_cl_part {
+        uint64_t shift, cap, weight; // see add_part in kernels/opencl/terms.cl
+    } parts[JB_MAX_TERMS];           // of the keys
     jb_cargo cargo[2];
     // As on the CPU, `marks_rows` has the strategy find pairs only, and the rest follow from marks.
     jb_emits emits, wanted;
@@ -52,8 +55,10 @@ typedef struct {
 
 // ---- plan.c
 
-// Places the terms, and chooses the word width, what is carried, and the sizes of the pieces.
-bool jb_cl_plan(jb_cl_job *job);
+// Places the terms, and chooses the sizes of the pieces.
+bool jb_cl_plan_pieces(jb_cl_job *job);
+// Once the first pieces are there: chooses the key words, what is carried, and the word width.
+bool jb_cl_plan_tuples(jb_cl_job *job);
 
 // Lists the columns of a side that the query needs on the device, with no buffers yet.
 bool jb_cl_list_columns(jb_cl_piece *piece, const jb_query *query, jb_side side,
@@ -69,6 +74,7 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
 void jb_cl_load_piece(jb_cl *cl, jb_cl_piece *piece, const jb_cl_piece *staged);
 void jb_cl_unload_piece(jb_device *device, jb_cl_piece *piece);
 const struct jb_cl_column *jb_cl_column_of(const jb_cl_piece *piece, const jb_column *column);
+jb_cl_array jb_cl_array_of(const jb_cl_piece *piece, const jb_column *column);
 
 // ---- terms.c
 
@@ -105,13 +111,19 @@ void jb_cl_test(jb_cl_job *job, const jb_condition *condition, const jb_cl_rows 
 void jb_cl_lower(jb_cl *cl, size_t count, jb_mem flags, jb_mem places, uint8_t level,
                  jb_mem *levels);
 
+// ---- key_words.c
+
+// Chooses the parts, and has the residual check those keys again that equal words do not prove.
+void jb_cl_plan_key_words(jb_cl_job *job);
+// Of the side's current piece. A nested loop with no equality gets the row numbers.
+jb_cl_array jb_cl_key_words(jb_cl_job *job, jb_side side);
+void jb_cl_add_part(jb_cl *cl, size_t count, jb_cl_operand operand, struct jb_cl_part part,
+                    bool is_first, jb_mem words, size_t first);
+
 // ---- tuples.c: the current pieces' active rows. Those that skip the strategy
 // are emitted if wanted.
 
 void jb_cl_make_tuples(jb_cl_job *job, jb_cl_tuples tuples[2]);
-
-// Whether equal key words, as the device makes them, prove equal keys.
-bool jb_cl_keys_are_exact(const jb_condition *keys);
 
 // ---- emit.c
 

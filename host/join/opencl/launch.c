@@ -19,18 +19,18 @@ const jb_tuning jb_gpu_tuning = {.name = "gpu",
                                  .loop_stage = 512,
                                  .local_bytes = 28 << 10};
 
-// One work-item, whose batches stay in L1, and radix tiles and tables that stay in L2.
+// One work-item, whose batches stay in L1. Partitions' tables of up to 1 MiB were fastest: smaller
+// ones are probed a little sooner, but more of them are scattered to more slowly.
 const jb_tuning jb_cpu_tuning = {.name = "cpu",
                                  .group = 1,
-                                 .items = 512,
+                                 .items = 1024,
                                  .digit_bits = 11,
-                                 .split_bits = 11,
-                                 .radix_items = 16384,
+                                 .radix_items = 65536,
                                  .window = 0,
-                                 .partition_slots = 16384,
+                                 .partition_slots = 65536,
                                  .loop_items = 256,
                                  .loop_stage = 2048,
-                                 .local_bytes = 80 << 10};
+                                 .local_bytes = 64 << 10};
 
 const jb_tuning *jb_tuning_for(const jb_device_info *device) {
     return device->is_cpu && device->local_bytes >= jb_cpu_tuning.local_bytes ? &jb_cpu_tuning
@@ -48,10 +48,12 @@ bool jb_cl_start(jb_cl *cl) {
     const jb_tuning *const t = cl->tuning;
     char options[512];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -DWIDTH=%zu -DGROUP=%u -DITEMS=%u -DDIGIT_BITS=%u -DSPLIT_BITS=%u "
-             "-DRADIX_ITEMS=%u -DWINDOW=%u -DLOOP_ITEMS=%u -DLOOP_STAGE=%u -DPREFETCH=%d",
+             "-cl-std=CL1.2 -w -DWIDTH=%zu -DGROUP=%u -DITEMS=%u -DDIGIT_BITS=%u -DSPLIT_BITS=%u "
+             "-DRADIX_ITEMS=%u -DWINDOW=%u -DLOOP_ITEMS=%u -DLOOP_STAGE=%u -DON_CPU=%d "
+             "-DWIDE_ATOMICS=%d",
              cl->width, t->group, t->items, t->digit_bits, t->split_bits, t->radix_items, t->window,
-             t->loop_items, t->loop_stage, cl->device->info.is_cpu && t->group == 1);
+             t->loop_items, t->loop_stage, cl->device->info.is_cpu,
+             cl->device->info.has_wide_atomics);
     return (cl->program = jb_device_program(cl->device, jb_opencl_sources, options, cl->error));
 }
 
@@ -92,8 +94,8 @@ jb_mem jb_cl_buffer(jb_cl *cl, size_t bytes) {
 }
 
 jb_mem jb_cl_filled(jb_cl *cl, size_t bytes, uint8_t value) {
-    const size_t count = jb_divide_up(bytes, sizeof(cl_uint));
-    jb_mem buffer = jb_cl_buffer(cl, count * sizeof(cl_uint));
+    const size_t count = jb_divide_up(bytes, sizeof(cl_uint4));
+    jb_mem buffer = jb_cl_buffer(cl, count * sizeof(cl_uint4));
     JB_LAUNCH(cl, "fill", count, UINT(value * (size_t)0x01010101), MEM(buffer));
     return buffer;
 }
@@ -103,6 +105,21 @@ void jb_cl_read(jb_cl *cl, void *host, jb_mem buffer, size_t offset, size_t byte
                   !JB_CL(cl->device, cl->error, clEnqueueReadBuffer, cl->device->queue,
                          buffer->memory, CL_TRUE, offset, bytes, host, 0, NULL, NULL)))
         memset(host, 0, bytes);
+}
+
+void *jb_cl_map(jb_cl *cl, jb_mem buffer, size_t bytes) {
+    if (!buffer || !bytes || jb_failed(cl->error))
+        return NULL;
+    cl_int status;
+    void *const host = clEnqueueMapBuffer(cl->device->queue, buffer->memory, CL_TRUE, CL_MAP_READ,
+                                          0, bytes, 0, NULL, NULL, &status);
+    return jb_cl_check(cl->device, "clEnqueueMapBuffer", status, cl->error) ? host : NULL;
+}
+
+void jb_cl_unmap(jb_cl *cl, jb_mem buffer, void *host) {
+    if (host)
+        JB_CL(cl->device, cl->error, clEnqueueUnmapMemObject, cl->device->queue, buffer->memory,
+              host, 0, NULL, NULL);
 }
 
 jb_mem jb_cl_upload(jb_cl *cl, const void *host, size_t bytes) {

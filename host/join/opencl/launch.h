@@ -70,10 +70,14 @@ static inline jb_mem jb_cl_words(jb_cl *cl, size_t count) {
 // A buffer in which every byte has the value.
 jb_mem jb_cl_filled(jb_cl *cl, size_t bytes, uint8_t value);
 
-// Both wait for all earlier launches. After a failure, reading gives zeros.
+// These wait for all earlier launches. After a failure, reading gives zeros.
 void jb_cl_read(jb_cl *cl, void *host, jb_mem buffer, size_t offset, size_t bytes);
 jb_mem jb_cl_upload(jb_cl *cl, const void *host, size_t bytes);
 void jb_cl_finish(jb_cl *cl);
+// The start of a buffer, for the host to read. A device that shares its memory copies nothing.
+void *jb_cl_map(jb_cl *cl, jb_mem buffer, size_t bytes);
+
+void jb_cl_unmap(jb_cl *cl, jb_mem buffer, void *host);
 
 static inline void jb_cl_drop(jb_cl *cl, jb_mem buffer) {
     jb_device_drop(cl->device, buffer);

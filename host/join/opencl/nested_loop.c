@@ -1,6 +1,7 @@
-// Nested-loop and cartesian; see kernels/opencl/loop.cl. Tuples carry row numbers. Nested-loop
-// gives each work-item the whole build side if that keeps the device busy;
-// cartesian always divides it.
+// Nested-loop, cartesian and range; see kernels/opencl/loop.cl. Tuples carry row numbers.
+// Nested-loop gives each work-item the whole build side if that keeps the device busy; cartesian
+// always divides it. Range sorts both sides by one test, so that a tile of probe rows need meet
+// only a span of the build side.
 #include "join/opencl/job.h"
 
 // Work-groups for each compute unit that keep it busy, and the build rows in a cartesian tile.
@@ -37,16 +38,51 @@ typedef struct {
     jb_cl_tuples build, probe;
     size_t tests, made; // `made` has a bit for each test that has its words
     size_t inverted;    // and this for each that wants the words outside its intervals
+    size_t sorted;      // the test that orders both sides, or JB_DEVICE_TESTS
     jb_mem words, bounds;
 } loop;
+
+static void make_words(jb_cl *cl, jb_cl_operand operand, size_t count, jb_mem words, size_t first) {
+    jb_cl_add_part(cl, count, operand, (struct jb_cl_part){0, UINT64_MAX, 1}, true, words, first);
+}
+
+// Sorts by the term's operand, or with no term by the key words.
+static jb_cl_tuples sort_side(jb_cl_job *job, jb_cl_tuples tuples, jb_side side,
+                              const jb_term *term) {
+    // Without an equality the keys are a spare copy of the row numbers.
+    const jb_cl_rows rows = jb_cl_singles(side, tuples.carried, tuples.count);
+    if (term)
+        make_words(&job->cl, jb_cl_operand_of(job, term, side, &rows), tuples.count, tuples.keys,
+                   0);
+    return jb_cl_sort(&job->cl, tuples);
+}
+
+// Sorts by the keys, or else by an interval, and by one that is closed at both ends if there is
+// one.
+static void sort_sides(jb_cl_job *job, loop *l) {
+    size_t test_of[JB_MAX_TERMS] = {0};
+    unsigned ends[JB_DEVICE_TESTS] = {0};
+    number_tests(job, test_of);
+    const jb_term *term = NULL;
+    for (size_t i = 0; !job->terms.keys.count && i < job->loop_terms.count; i++) {
+        ends[test_of[i]] |= jb_ends_of(&job->loop_terms.terms[i], job->build);
+        if (term ? ends[test_of[i]] == JB_BOTH_ENDS : ends[test_of[i]])
+            term = &job->loop_terms.terms[i];
+    }
+    if (!term && !job->terms.keys.count)
+        return;
+    l->sorted = term ? test_of[term - job->loop_terms.terms] : 0;
+    job->cl.phase = JB_PHASE_SORT;
+    l->build = sort_side(job, l->build, job->build, term);
+    l->probe = sort_side(job, l->probe, job->probe, term);
+}
 
 // Adds `build operand  op  probe operand + shift` to a test.
 static void add_comparison(jb_cl *cl, loop *l, size_t test, jb_cl_operand build,
                            jb_cl_operand probe, jb_bound bound) {
     bool first = !(l->made >> test & 1);
     if (first)
-        JB_LAUNCH(cl, "add_part", l->build.count, OPERAND(build), LONG(0), UINT(JB_PART_FIRST),
-                  MEM(l->words), LONG(test * l->build.count));
+        make_words(cl, build, l->build.count, l->words, test * l->build.count);
     l->made |= 1 << test;
     l->inverted |= (size_t)(bound.op == JB_NOT_EQUAL) << test;
     for (size_t is_high = 0; is_high < 2; is_high++) {
@@ -106,6 +142,17 @@ static size_t chunk_rows_for(const jb_cl_job *job, const loop *l, size_t tiles) 
     return jb_round_up(jb_divide_up(l->build.count, chunks), cl->tuning->loop_stage);
 }
 
+// For each tile of probe rows, the build rows that it can match; none if it can match any.
+static jb_mem find_spans(jb_cl *cl, const loop *l, size_t tiles) {
+    if (l->sorted == JB_DEVICE_TESTS)
+        return NULL;
+    jb_mem spans = jb_cl_buffer(cl, tiles * sizeof(cl_uint2));
+    JB_LAUNCH_GROUPS(cl, "find_spans", jb_divide_up(tiles, cl->tuning->group), UINT(l->probe.count),
+                     MEM(l->bounds), UINT(l->build.count), MEM(l->words), UINT(l->sorted),
+                     MEM(spans));
+    return spans;
+}
+
 static void compare_all(jb_cl_job *job, const loop *l) {
     jb_cl *const cl = &job->cl;
     const size_t tiles =
@@ -115,10 +162,11 @@ static void compare_all(jb_cl_job *job, const loop *l) {
     const size_t cells = chunks * l->probe.count;
     const bool one_is_enough =
         !job->emits.pairs && job->row_marks[job->probe] && !job->terms.residual.count;
+    jb_mem spans = find_spans(cl, l, tiles);
 #define LOOP(...)                                                                                  \
     JB_LAUNCH_GROUPS(cl, "loop", tiles *chunks, UINT(l->probe.count), MEM(l->probe.carried),       \
                      MEM(l->bounds), UINT(l->build.count), MEM(l->build.carried), MEM(l->words),   \
-                     UINT(l->tests), UINT(l->inverted), UINT(chunk_rows),                          \
+                     UINT(l->tests), UINT(l->inverted), MEM(spans), UINT(chunk_rows),              \
                      UINT(one_is_enough ? 1 : UINT32_MAX), __VA_ARGS__)
     jb_mem counts = jb_cl_buffer(cl, cells * sizeof(cl_uint));
     LOOP(MEM(counts), MEM(NULL), LONG(0), LONG(0), MEM(NULL), MEM(NULL));
@@ -138,7 +186,9 @@ static void compare_all(jb_cl_job *job, const loop *l) {
 void jb_cl_nested_loop(jb_cl_job *job, jb_cl_tuples build, jb_cl_tuples probe) {
     if (!build.count || !probe.count)
         return;
-    loop l = {.build = build, .probe = probe};
+    loop l = {.build = build, .probe = probe, .sorted = JB_DEVICE_TESTS};
+    if (job->method.strategy == JB_RANGE_JOIN)
+        sort_sides(job, &l);
     job->cl.phase = JB_PHASE_BUILD;
     make_tests(job, &l);
     job->cl.phase = JB_PHASE_PROBE;

@@ -5,7 +5,7 @@
 static void (*const strategies[JB_STRATEGIES])(jb_cl_job *, jb_cl_tuples, jb_cl_tuples) = {
     [JB_BROADCAST_HASH] = jb_cl_broadcast_hash, [JB_SHUFFLE_HASH] = jb_cl_shuffle_hash,
     [JB_SORT_MERGE] = jb_cl_sort_merge,         [JB_NESTED_LOOP] = jb_cl_nested_loop,
-    [JB_CARTESIAN] = jb_cl_nested_loop,
+    [JB_CARTESIAN] = jb_cl_nested_loop,         [JB_RANGE_JOIN] = jb_cl_nested_loop,
 };
 
 static bool compares_reals(const jb_condition *condition) {
@@ -101,10 +101,6 @@ static void take_pieces(schedule *s, size_t step) {
         job->pieces[side] = s->next[side];
         s->next[side] = done;
         jb_courier_wait(job->cl.device, job->pieces[side].ticket, job->cl.error);
-        jb_mem *const marks = &s->marks[side][piece_at(s, side, step)];
-        if (job->marks_rows && jb_emits_singles(&job->emits, side) && !*marks)
-            *marks = jb_cl_filled(&job->cl, job->pieces[side].rows, 0);
-        job->row_marks[side] = *marks;
     }
     if (job->profile->transferred)
         job->profile->seconds[JB_PHASE_UPLOAD] += jb_now() - start;
@@ -112,6 +108,12 @@ static void take_pieces(schedule *s, size_t step) {
 
 static void join_pieces(const schedule *s, size_t step) {
     jb_cl_job *const job = s->job;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
+        jb_mem *const marks = &s->marks[side][piece_at(s, side, step)];
+        if (job->marks_rows && jb_emits_singles(&job->emits, side) && !*marks)
+            *marks = jb_cl_filled(&job->cl, job->pieces[side].rows, 0);
+        job->row_marks[side] = *marks;
+    }
     const size_t before = job->cl.device->acquisitions;
     jb_cl_tuples tuples[2];
     jb_cl_make_tuples(job, tuples);
@@ -127,7 +129,7 @@ static void join_pieces(const schedule *s, size_t step) {
 static bool run(schedule *s) {
     jb_cl_job *const job = s->job;
     jb_cl *const cl = &job->cl;
-    JB_TRY(jb_cl_plan(job) && jb_cl_start(cl));
+    JB_TRY(jb_cl_plan_pieces(job));
     jb_end_phase(job->profile, JB_PHASE_PREPARE);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         const jb_cl_piece *const listed = &job->pieces[side];
@@ -142,14 +144,18 @@ static bool run(schedule *s) {
     const size_t steps = job->profile->pieces = s->counts[JB_LEFT] * s->counts[JB_RIGHT];
     if (steps > 1)
         evict(job->session);
+    start_loading(s, 0);
+    take_pieces(s, 0);
+    JB_TRY(jb_cl_plan_tuples(job));
     if (job->query->output == JB_OUTPUT_SUM)
         job->sums = jb_cl_filled(cl, job->query->column_count * sizeof(uint64_t), 0);
-    start_loading(s, 0);
     for (size_t step = 0; step < steps && !jb_failed(cl->error); step++) {
-        take_pieces(s, step);
-        if (step + 1 < steps)
+        const bool more = step + 1 < steps;
+        if (more)
             start_loading(s, step + 1);
         join_pieces(s, step);
+        if (more)
+            take_pieces(s, step + 1);
     }
     jb_cl_finish_sink(job);
     return !jb_failed(cl->error);

@@ -7,6 +7,10 @@ const struct jb_cl_column *jb_cl_column_of(const jb_cl_piece *piece, const jb_co
     return NULL;
 }
 
+jb_cl_array jb_cl_array_of(const jb_cl_piece *piece, const jb_column *column) {
+    return (jb_cl_array){jb_cl_column_of(piece, column)->values, jb_kind_width(column->kind)};
+}
+
 static jb_mem upload(jb_cl *cl, jb_cl_piece *piece, void *values, size_t width) {
     jb_mem buffer = values ? jb_cl_buffer(cl, piece->rows * width) : NULL;
     if (buffer) {

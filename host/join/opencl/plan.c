@@ -2,9 +2,10 @@
 #include "join/opencl/job.h"
 
 // Upper bounds, for 64-bit words, on the working memory of any strategy for each row. A build row
-// has two copies as a tuple, two slots with their owners, marks and run starts, and its place in a
-// run; a probe row two copies, its rank, a hit or a miss, and an offset of pairs.
-enum { BUILD_ROW_BYTES = 136, PROBE_ROW_BYTES = 96, PAIR_BYTES = 40 };
+// has its tuple, two slots with their run lengths, starts and marks, and its slot, rank and place
+// in a run. A probe row has a hit, a miss, a selected copy of the hit, and its pairs' place in a
+// run.
+enum { BUILD_ROW_BYTES = 96, PROBE_ROW_BYTES = 64, PAIR_BYTES = 40 };
 
 // A share of the device's memory for batches of output, and one left to the driver and to rounding.
 enum { OUTPUT_SHARE = 8, SPARE_SHARE = 8 };
@@ -48,12 +49,12 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
     const jb_device_info *const info = &device->info;
     size_t left =
         info->memory_bytes - info->memory_bytes / OUTPUT_SHARE - info->memory_bytes / SPARE_SHARE;
-    size_t row_bytes[2];
+    size_t row_bytes[2], column_bytes[2];
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         // Two pieces are there at once, as are a batch of output being made and one leaving.
+        column_bytes[side] = columns[side].column_count * (sizeof(int64_t) + 1);
         row_bytes[side] = (side == build ? BUILD_ROW_BYTES : PROBE_ROW_BYTES) +
-                          2 * output_row_bytes(query) +
-                          2 * columns[side].column_count * (sizeof(int64_t) + 1);
+                          2 * output_row_bytes(query) + 2 * column_bytes[side];
         left -= jb_min(query->tables[side]->rows, left / 4); // row marks last the whole join
     }
     // Building again for each probe piece costs less than probing again for each build piece.
@@ -67,20 +68,20 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
         rows[side] = jb_divide_up(all, jb_divide_up(all, jb_max(jb_min(fitting, longest), 1)));
         left -= jb_min(rows[side] * row_bytes[side], left);
     }
+    // A side that is whole has no next piece.
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        left += rows[side] == query->tables[side]->rows ? rows[side] * column_bytes[side] : 0;
     *spare_bytes = left;
 }
 
 // Keys with a text in them are encoded by the host, and reach the device as one integer column.
-static bool plan_keys(jb_cl_job *job) {
+static bool encode_texts(jb_cl_job *job) {
     jb_condition *const keys = &job->terms.keys;
     bool any_text = false;
     for (size_t i = 0; i < keys->count; i++)
         any_text |= keys->terms[i].domain == JB_TEXT;
-    if (!any_text) {
-        if (!jb_cl_keys_are_exact(keys))
-            jb_recheck_keys(&job->terms, 0);
+    if (!any_text)
         return true;
-    }
     const jb_table *const *const tables = job->query->tables;
     const jb_scope scope = {{tables[JB_LEFT], tables[JB_RIGHT]}, job->cl.arena, job->cl.error};
     jb_keys encoded;
@@ -115,14 +116,13 @@ static size_t word_width(const jb_cl_job *job) {
     return wide ? 8 : 4;
 }
 
-bool jb_cl_plan(jb_cl_job *job) {
+bool jb_cl_plan_pieces(jb_cl_job *job) {
     const jb_query *const query = job->query;
-    const bool keyed = jb_strategies[job->method.strategy].needs_key;
     jb_terms *const terms = &job->terms;
     jb_place_terms(terms, query);
     jb_place_null_awareness(terms, query);
-    JB_TRY(plan_keys(job));
-    if (!keyed)
+    JB_TRY(encode_texts(job));
+    if (!jb_strategies[job->method.strategy].needs_key)
         jb_cl_take_loop_terms(job);
 
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
@@ -136,7 +136,14 @@ bool jb_cl_plan(jb_cl_job *job) {
         jb_min(info->memory_bytes / OUTPUT_SHARE / (PAIR_BYTES + 2 * output_row_bytes(query)),
                info->largest_buffer / sizeof(int64_t)),
         1, LONGEST_OUTPUT);
+    return true;
+}
 
+bool jb_cl_plan_tuples(jb_cl_job *job) {
+    const jb_query *const query = job->query;
+    const bool keyed = jb_strategies[job->method.strategy].needs_key;
+    const jb_terms *const terms = &job->terms;
+    jb_cl_plan_key_words(job);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         const jb_side other = jb_other(side);
         const bool meets_several = job->piece_rows[other] < query->tables[other]->rows;
@@ -149,5 +156,5 @@ bool jb_cl_plan(jb_cl_job *job) {
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         job->cargo[side] = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(query, side);
     job->cl.width = word_width(job);
-    return true;
+    return !jb_failed(job->cl.error) && jb_cl_start(&job->cl);
 }

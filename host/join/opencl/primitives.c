@@ -114,8 +114,9 @@ jb_mem jb_cl_merge_ranks(jb_cl *cl, jb_cl_tuples probe, jb_cl_tuples build) {
 void jb_cl_count_pairs(jb_cl *cl, jb_cl_expansion *e, size_t limit, jb_mem settled) {
     const size_t hits = e->hits.count;
     jb_mem lengths = jb_cl_buffer(cl, hits * sizeof(cl_uint));
+    e->begins = jb_cl_buffer(cl, hits * sizeof(cl_uint));
     JB_LAUNCH(cl, "run_lengths", hits, MEM(e->hits.carried), MEM(e->hits.keys), MEM(e->starts),
-              UINT(e->skip), UINT(limit), MEM(settled), MEM(lengths));
+              UINT(e->skip), UINT(limit), MEM(settled), MEM(lengths), MEM(e->begins));
     e->offsets = jb_cl_scan(cl, lengths, hits);
     e->pairs = jb_cl_total(cl, e->offsets, hits);
     jb_cl_drop(cl, lengths);
@@ -124,7 +125,7 @@ void jb_cl_count_pairs(jb_cl *cl, jb_cl_expansion *e, size_t limit, jb_mem settl
 jb_cl_tuples jb_cl_expand(jb_cl *cl, const jb_cl_expansion *e, uint64_t first, size_t count) {
     const jb_cl_tuples pairs = {jb_cl_words(cl, count), jb_cl_words(cl, count), count};
     JB_LAUNCH(cl, "expand", count, LONG(first), UINT(e->hits.count), MEM(e->offsets),
-              MEM(e->hits.carried), MEM(e->hits.keys), MEM(e->starts), UINT(e->skip), MEM(e->runs),
-              MEM(pairs.keys), MEM(pairs.carried));
+              MEM(e->hits.carried), MEM(e->begins), MEM(e->runs), MEM(pairs.keys),
+              MEM(pairs.carried));
     return pairs;
 }

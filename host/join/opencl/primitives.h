@@ -43,14 +43,14 @@ jb_mem jb_cl_merge_ranks(jb_cl *cl, jb_cl_tuples probe, jb_cl_tuples build);
 
 // Hits on keys that repeat, ready to be expanded into pairs.
 typedef struct {
-    jb_cl_tuples hits;   // a slot and a probe word each
-    jb_mem starts, runs; // slot s has the words of `runs` from starts[s] to starts[s + 1]
-    size_t skip;         // words passed over at the start of each run
-    jb_mem offsets;      // of each hit's pairs
+    jb_cl_tuples hits;      // a slot and a probe word each
+    jb_mem starts, runs;    // slot s has the words of `runs` from starts[s] to starts[s + 1]
+    size_t skip;            // words passed over at the start of each run
+    jb_mem offsets, begins; // of each hit's pairs, and of their words in `runs`
     uint64_t pairs;
 } jb_cl_expansion;
 
-// Fills in the last two fields, taking at most `limit` words of a run, and none for a probe row
+// Fills in the last three fields, taking at most `limit` words of a run, and none for a probe row
 // that is marked in `settled`, if that is given.
 void jb_cl_count_pairs(jb_cl *cl, jb_cl_expansion *expansion, size_t limit, jb_mem settled);
 

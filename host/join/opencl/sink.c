@@ -14,6 +14,12 @@ void jb_cl_filter_rows(jb_cl_job *job, const jb_condition *condition, jb_cl_rows
     jb_cl *const cl = &job->cl;
     jb_mem levels = NULL;
     jb_cl_test(job, condition, rows, JB_ROW_DROPPED, &levels);
+    // Keys that are checked again come last in a residual, and hardly ever fail.
+    if (!levels || (jb_term_is_key(condition->terms) &&
+                    jb_cl_select(cl, rows->count, levels, JB_ROW_DROPPED, NULL, NULL).count == 0)) {
+        jb_cl_drop(cl, levels);
+        return;
+    }
     const jb_cl_array left = {rows->lists[JB_LEFT], cl->width},
                       right = {rows->lists[JB_RIGHT], cl->width};
     const jb_cl_tuples kept =

@@ -74,11 +74,12 @@ static void test_on_host(jb_cl_job *job, const jb_condition *condition, const jb
     jb_arena arena = {0};
     host_test t = {job, condition, rows, {NULL, NULL}, jb_allocate(&arena, rows->count, cl->error)};
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
-        if (rows->lists[side] &&
-            (t.lists[side] = jb_allocate(&arena, rows->count * cl->width, cl->error)))
-            jb_cl_read(cl, t.lists[side], rows->lists[side], 0, rows->count * cl->width);
-    if (!jb_failed(cl->error)) {
+        t.lists[side] = jb_cl_map(cl, rows->lists[side], rows->count * cl->width);
+    if (!jb_failed(cl->error))
         jb_parallel(job->session->pool, rows->count, MORSEL_ROWS, test_morsel, &t);
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        jb_cl_unmap(cl, rows->lists[side], t.lists[side]);
+    if (!jb_failed(cl->error) && memchr(t.holds, 0, rows->count)) {
         jb_mem holds = jb_cl_upload(cl, t.holds, rows->count);
         jb_cl_lower(cl, rows->count, holds, NULL, level, levels);
         jb_cl_drop(cl, holds);

@@ -1,7 +1,6 @@
 #include "join/keys.h"
 #include "join/opencl/index.h"
 #include "kernels/common/hash.h"
-#include "table/evaluate.h"
 
 #include "kernels/common/bloom.h"
 
@@ -10,46 +9,6 @@ enum { FILTER_CACHE_BYTES = 512 << 10 };
 
 // A filter on trial stays if at most one in TRIAL_SHARE of TRIAL_ROWS passes.
 enum { TRIAL_ROWS = 1 << 14, TRIAL_SHARE = 3 };
-
-static bool is_own_word(const jb_term *term) {
-    return !jb_term_shift(term) && !jb_nulls_match(term);
-}
-
-static bool is_narrow(const jb_term *term) {
-    return is_own_word(term) && term->domain == JB_INT64 &&
-           term->operands[0].column->kind == JB_INT32 && term->operands[1].column->kind == JB_INT32;
-}
-
-bool jb_cl_keys_are_exact(const jb_condition *keys) {
-    return keys->count == 0 || (keys->count == 1 && is_own_word(&keys->terms[0])) ||
-           (keys->count == 2 && is_narrow(&keys->terms[0]) && is_narrow(&keys->terms[1]));
-}
-
-static jb_cl_array array_of(const jb_cl_job *job, jb_side side, const jb_column *column) {
-    return (jb_cl_array){jb_cl_column_of(&job->pieces[side], column)->values,
-                         jb_kind_width(column->kind)};
-}
-
-// A nested loop with no equality has no key words, and gets the row numbers.
-static jb_cl_array key_words(jb_cl_job *job, jb_side side) {
-    const jb_condition *const keys = &job->terms.keys;
-    if (!keys->count)
-        return (jb_cl_array){0};
-    if (jb_keys_are_plain(keys))
-        return array_of(job, side, keys->terms[0].operands[side].column);
-    const jb_cl_rows rows = {.count = job->pieces[side].rows};
-    jb_mem words = jb_cl_words(&job->cl, rows.count);
-    for (size_t i = 0; i < keys->count; i++) {
-        const jb_cl_operand part = jb_cl_operand_of(job, &keys->terms[i], side, &rows);
-        const size_t how = i == 0                       ? JB_PART_FIRST
-                           : jb_cl_keys_are_exact(keys) ? JB_PART_PACKED
-                                                        : JB_PART_HASHED;
-        JB_LAUNCH(&job->cl, "add_part", rows.count, OPERAND(part),
-                  LONG(side == JB_RIGHT ? jb_term_shift(&keys->terms[i]) : 0), UINT(how),
-                  MEM(words), LONG(0));
-    }
-    return (jb_cl_array){words, job->cl.width};
-}
 
 static void lower_nulls(jb_cl_job *job, jb_side side, const jb_condition *condition,
                         jb_mem *levels) {
@@ -87,7 +46,7 @@ static jb_mem filter_keys(jb_cl_job *job, jb_cl_tuples build, jb_mem keys, size_
         JB_LAUNCH(cl, "bloom_test", job->method.filter == JB_FILTER_NONE ? 0 : count, MEM(keys),
                   UINT(block_count), MEM(blocks), MEM(passed));
     } else {
-        const jb_cl_table set = jb_cl_hash_table(cl, build, true);
+        const jb_cl_table set = jb_cl_hash_table(cl, build, count);
         JB_LAUNCH(cl, "table_test", count, MEM(keys), TABLE(set), MEM(passed));
     }
     jb_device_drop_since(cl->device, before);
@@ -104,8 +63,9 @@ static jb_cl_tuples side_tuples(jb_cl_job *job, jb_side side, const jb_cl_tuples
     jb_cl_test(job, &job->terms.filters[side], &rows, JB_ROW_ALONE, &levels);
     lower_nulls(job, side, &job->terms.keys, &levels);
     lower_nulls(job, side, &job->loop_terms, &levels);
-    const jb_cl_array keys = {jb_cl_as_words(cl, key_words(job, side), rows.count), cl->width};
-    const jb_cl_array carried = cargo.payload    ? array_of(job, side, cargo.payload)
+    const jb_cl_array keys = {jb_cl_as_words(cl, jb_cl_key_words(job, side), rows.count),
+                              cl->width};
+    const jb_cl_array carried = cargo.payload    ? jb_cl_array_of(&job->pieces[side], cargo.payload)
                                 : cargo.anything ? (jb_cl_array){0}
                                                  : keys;
     jb_mem passed = build && job->method.filter != JB_FILTER_NONE
