@@ -56,7 +56,7 @@ KERNEL run_lengths(uint count, __global const word *probe, __global const word *
         lengths[row] = min(sub_sat(length, skip), limit);
     }
     FOR_ROWS (item, row, settled ? count : 0)
-        lengths[row] *= !settled[probe[row]];
+        lengths[row] &= settled[probe[row]] - 1u; // a mark is 0 or 1
 }
 
 // The last of the hits from `low` on whose pairs start at or before `pair`. It gallops, since that

@@ -40,9 +40,9 @@ typedef ulong uword;
 #define FETCH(address)
 #endif
 
-// A GPU keeps an array in registers only if the loops that index it are unrolled. Oclgrind
-// compiles for size, and warns that it cannot.
-#if ON_CPU || defined(__OPTIMIZE_SIZE__)
+// A GPU keeps an array in registers only if the loops that index it are unrolled.
+#pragma clang diagnostic ignored "-Wpass-failed" // Oclgrind says so where it cannot, despite -w
+#if ON_CPU
 #define UNROLLED
 #else
 #define UNROLLED _Pragma("unroll")
