@@ -77,6 +77,35 @@ INLINE uint hit_of_pair(__global const ulong *offsets, uint hits, uint low, uint
     return low;
 }
 
+#if GROUP == 1
+#define LONG_RUN 16 // pairs, on average, that repay a mispredicted branch
+
+// The probe word of each of a tile's pairs, and the place of its build word. `hit` has the first.
+INLINE void find_pairs(uint count, ulong first, uint hit, uint hits, __global const ulong *offsets,
+                       __global const word *probe, __global const uint *begins,
+                       __global const word *runs, word *words, uint *places) {
+    const uint rows = TILE_ROWS(count);
+    if (offsets[min(hit + TILE / LONG_RUN, hits)] >= first + rows) {
+        for (uint i = 0; i < rows; hit++) {
+            const uint end = (uint)min(offsets[hit + 1] - first, (ulong)rows);
+            const uint place = begins[hit] + (uint)(first - offsets[hit]);
+            for (const word probe_word = probe[hit]; i < end; i++)
+                words[i] = probe_word, places[i] = place + i;
+        }
+        return;
+    }
+    uint starting[TILE] = {0};
+    for (uint next = hit + 1; next < hits && offsets[next] < first + rows; next++)
+        starting[offsets[next] - first] = next;
+    for (size_t i = 0; i < rows; i++) {
+        hit = max(hit, starting[i]);
+        words[i] = probe[hit];
+        places[i] = begins[hit] + (uint)(first + i - offsets[hit]);
+        FETCH(runs + places[i]);
+    }
+}
+#endif
+
 // Writes `count` pairs from the `first` on. Work is divided by pair, so one hot key fills the
 // device.
 KERNEL expand(uint count, ulong first, uint hits, __global const ulong *offsets,
@@ -86,21 +115,14 @@ KERNEL expand(uint count, ulong first, uint hits, __global const ulong *offsets,
     uint hit = hit_of_pair(offsets, hits, 0, hits, tile_first), places[ITEMS];
     word words[ITEMS];
 #if GROUP == 1
-    // A CPU would mispredict the end of each run, so the hits first note where they start.
-    uint starting[TILE] = {0};
-    for (uint next = hit + 1; next < hits && offsets[next] < tile_first + TILE; next++)
-        starting[offsets[next] - tile_first] = next;
-#endif
-    FOR_ROWS (item, row, count) {
-#if GROUP == 1
-        hit = max(hit, starting[item]);
+    find_pairs(count, tile_first, hit, hits, offsets, probe, begins, runs, words, places);
 #else
+    FOR_ROWS (item, row, count) {
         hit = hit_of_pair(offsets, hits, hit, 1, first + row);
-#endif
         words[item] = probe[hit];
         places[item] = begins[hit] + (uint)(first + row - offsets[hit]);
-        FETCH(runs + places[item]);
     }
+#endif
     STORE_ROWS(count, words, probe_out);
     FOR_ROWS (item, row, count)
         words[item] = runs[places[item]];
