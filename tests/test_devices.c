@@ -29,6 +29,26 @@ static void joins_larger_than_the_device_run_in_pieces(void **state) {
     jb_device_close(&device);
 }
 
+static void the_pieces_of_a_nested_loop_have_room_for_all_its_intervals(void **state) {
+    (void)state;
+    static const jb_awkward join = {
+        "",
+        {200000, 20},
+        {"k:i64:900"},
+        "l.k <> r.k and l.k <> r.k + 1 and l.k <> r.k + 2 and l.k < r.k",
+        NULL};
+    jb_device device;
+    const jb_backend backend = device_backend(&device, &jb_cpu_tuning, 4 << 20);
+    problem p = {0};
+    jb_profile profile;
+    assert_true(pose(&p, &join, 1, (jb_query_text){.output = JB_OUTPUT_SUM}));
+    assert_true(check_join(&p, (jb_method){.strategy = JB_NESTED_LOOP, .build = JB_RIGHT}, backend,
+                           &profile));
+    assert_true(profile.pieces > 1);
+    release_problem(&p);
+    jb_device_close(&device);
+}
+
 static void a_result_stays_on_the_device_as_far_as_it_fits(void **state) {
     (void)state;
     for (size_t rows = 100; rows <= 1000; rows *= 10) {
@@ -197,6 +217,7 @@ static void programs_are_cached_and_a_damaged_one_is_rebuilt(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joins_larger_than_the_device_run_in_pieces),
+        cmocka_unit_test(the_pieces_of_a_nested_loop_have_room_for_all_its_intervals),
         cmocka_unit_test(a_result_stays_on_the_device_as_far_as_it_fits),
         cmocka_unit_test(an_80_gb_gpu_holds_256m_by_128m_rows_and_their_result),
         cmocka_unit_test(keys_are_checked_again_only_if_they_do_not_pack),

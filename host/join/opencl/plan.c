@@ -7,6 +7,9 @@
 // run.
 enum { BUILD_ROW_BYTES = 96, PROBE_ROW_BYTES = 64, PAIR_BYTES = 40 };
 
+// In a nested loop a probe row has its tuple, a count and its sum, and an interval for each test.
+enum { LOOP_ROW_BYTES = 28, INTERVAL_BYTES = 16 };
+
 // A share of the device's memory for batches of output, and one left to the driver and to rounding.
 enum { OUTPUT_SHARE = 8, SPARE_SHARE = 8 };
 
@@ -49,11 +52,13 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
     const jb_device_info *const info = &device->info;
     size_t left =
         info->memory_bytes - info->memory_bytes / OUTPUT_SHARE - info->memory_bytes / SPARE_SHARE;
+    const size_t tests = jb_min(query->on.count + query->where.count, JB_DEVICE_TESTS);
+    const size_t probe_bytes = jb_max(PROBE_ROW_BYTES, LOOP_ROW_BYTES + tests * INTERVAL_BYTES);
     size_t row_bytes[2], column_bytes[2];
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
         // Two pieces are there at once, as are a batch of output being made and one leaving.
         column_bytes[side] = columns[side].column_count * (sizeof(int64_t) + 1);
-        row_bytes[side] = (side == build ? BUILD_ROW_BYTES : PROBE_ROW_BYTES) +
+        row_bytes[side] = (side == build ? BUILD_ROW_BYTES : probe_bytes) +
                           2 * output_row_bytes(query) + 2 * column_bytes[side];
         left -= jb_min(query->tables[side]->rows, left / 4); // row marks last the whole join
     }
@@ -61,7 +66,7 @@ void jb_cl_fit_pieces(const jb_query *query, const jb_device *device, const jb_c
     const jb_side probe = jb_other(build);
     const size_t probe_share = jb_min(query->tables[probe]->rows * row_bytes[probe], left / 3);
     const size_t longest =
-        jb_min(LONGEST_PIECE, info->largest_buffer / (2 * sizeof(int64_t) * JB_DEVICE_TESTS));
+        jb_min(LONGEST_PIECE, info->largest_buffer / INTERVAL_BYTES / JB_DEVICE_TESTS);
     for (jb_side side = build, turn = 0; turn < 2; turn++, side = probe) {
         const size_t fitting = (left - (side == build ? probe_share : 0)) / row_bytes[side];
         const size_t all = jb_max(query->tables[side]->rows, 1);
