@@ -39,7 +39,7 @@ static const struct {
     {{"", {70, 100}, {"k:i32?:90 a:i64:3"}, "l.k between r.k - 2 and r.k and l.a <> r.a", NULL},
      JB_RIGHT_OUTER,
      JB_OUTPUT_ROWS,
-     {.strategy = JB_NESTED_LOOP}},
+     {.strategy = JB_RANGE_JOIN}},
     {{"", {20, 30}, {"k:i32:9"}, NULL, NULL}, JB_CROSS, JB_OUTPUT_ROWS, {.strategy = JB_CARTESIAN}},
 };
 
@@ -47,6 +47,7 @@ static void every_kernel_runs(void **state) {
     char launched[4096] = "";
     jb_device device;
     const jb_backend backend = device_backend(&device, *state, SIZE_MAX);
+    device.info.has_wide_atomics &= *state != &small_tuning;
     for (size_t i = 0; i < JB_COUNT(joins); i++) {
         problem p = {0};
         jb_profile profile;

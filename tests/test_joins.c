@@ -86,10 +86,11 @@ static void try_problem(uint64_t seed, jb_backend backend,
 static void assert_all_ran(size_t ran[JB_JOIN_TYPES][JB_STRATEGIES], bool on_device) {
     for (jb_join_type type = 0; type < JB_JOIN_TYPES; type++)
         for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++)
-            assert_int_equal(ran[type][strategy] > 0,
-                             strategy == JB_RANGE_JOIN
-                                 ? !on_device && type != JB_NOT_IN
-                                 : strategy != JB_CARTESIAN || type <= JB_CROSS);
+            if (!on_device || strategy != JB_RANGE_JOIN) // test_devices.c has it for every type
+                assert_int_equal(ran[type][strategy] > 0,
+                                 strategy == JB_RANGE_JOIN
+                                     ? type != JB_NOT_IN
+                                     : strategy != JB_CARTESIAN || type <= JB_CROSS);
 }
 
 static void random_joins_on_the_cpu(void **state) {

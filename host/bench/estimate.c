@@ -77,8 +77,7 @@ static shape shape_of(const jb_given_tables *given, const jb_case *c) {
 
 static bool loops(const shape *s, const jb_case *c) {
     const jb_strategy strategy = jb_axis_of(c, JB_AXIS_STRATEGY);
-    return jb_strategies[strategy].compares_all ||
-           (!s->keyed && (jb_on_opencl(c) || strategy == JB_STRATEGY_SPARK));
+    return jb_strategies[strategy].compares_all || (!s->keyed && strategy == JB_STRATEGY_SPARK);
 }
 
 static double build_rows(const shape *s) {

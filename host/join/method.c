@@ -7,7 +7,7 @@ jb_strategy_info jb_strategies[] = {
     [JB_SORT_MERGE] = {.name = "sort-merge", .needs_key = true},
     [JB_NESTED_LOOP] = {.name = "nested-loop", .compares_all = true},
     [JB_CARTESIAN] = {.name = "cartesian", .pairs_only = true, .compares_all = true},
-    [JB_RANGE_JOIN] = {.name = "range", .cpu_only = true},
+    [JB_RANGE_JOIN] = {.name = "range"},
     [JB_STRATEGY_SPARK] = {.name = "spark"},
 };
 

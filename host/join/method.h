@@ -22,7 +22,6 @@ typedef struct {
     bool needs_key;    // it is an equi-join, and takes runtime filters
     bool pairs_only;   // it runs inner and cross joins only
     bool compares_all; // its time follows the product of the tables' rows
-    bool cpu_only;
     const jb_plugin *plugin;
     char flags[1024]; // that a command line needs in order to have it
 } jb_strategy_info;

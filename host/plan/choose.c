@@ -10,6 +10,10 @@ enum {
     // A device's hash table, and the least ratio of probe rows to build rows for a filter there.
     TABLE_BYTES_PER_ROW = 32,
     FILTERED_SIZE_RATIO = 4,
+    // On a CPU device, trying a filter costs nothing beside this many probe rows for each build
+    // row.
+    FREE_TRIAL_RATIO = 256,
+    FREE_TRIAL_ROWS = 1 << 20,
 };
 
 // Nanoseconds on one core: a pair in a nested loop, one that faces the residual of a hash join,
@@ -51,10 +55,9 @@ static void choose_unkeyed(jb_method *method, const jb_request *request, const j
     const jb_side smaller = smaller_side(query),
                   sorted = side_to_sort(request, query, terms, pairs, threads);
     if (method->strategy == JB_STRATEGY_AUTO)
-        method->strategy =
-            !on_device && range_cost(query, terms, sorted, pairs, threads) < LOOP_PAIR * pairs
-                ? JB_RANGE_JOIN
-                : JB_NESTED_LOOP;
+        method->strategy = range_cost(query, terms, sorted, pairs, threads) < LOOP_PAIR * pairs
+                               ? JB_RANGE_JOIN
+                               : JB_NESTED_LOOP;
     if (!request->any_build)
         return;
     if (method->strategy == JB_RANGE_JOIN)
@@ -74,15 +77,21 @@ static jb_method choose_by_rule(const jb_request *request, const jb_query *query
         method.build = smaller_side(query);
     const size_t build_rows = query->tables[method.build]->rows;
     const bool large = build_rows * TABLE_BYTES_PER_ROW > l3_bytes;
-    // No GPU has been measured, and its memory serves random reads far better than a CPU's.
+    const size_t probe_rows = query->tables[jb_other(method.build)]->rows;
+    const bool free_trial = device && device->is_cpu &&
+                            probe_rows >= jb_max(build_rows * FREE_TRIAL_RATIO, FREE_TRIAL_ROWS);
+    // No GPU has been measured, and its memory serves random reads far better than a CPU's. A
+    // device partitions no records, so columns that it reads by row number had better stay in
+    // order.
+    const bool partitions =
+        !device || (device->is_cpu && !jb_fetched_bytes(query, terms, jb_other(method.build)));
     if (method.strategy == JB_STRATEGY_AUTO && terms->keys.count)
-        method.strategy =
-            large && (!device || device->is_cpu) ? JB_SHUFFLE_HASH : JB_BROADCAST_HASH;
+        method.strategy = large && partitions ? JB_SHUFFLE_HASH : JB_BROADCAST_HASH;
     if (!jb_strategies[method.strategy].needs_key) {
         choose_unkeyed(&method, request, query, terms, jb_pool_threads(pool), device);
-    } else if (device && request->any_filter && large && build_rows <= l3_bytes / 4 &&
-               jb_keys_are_plain(&terms->keys) &&
-               build_rows * FILTERED_SIZE_RATIO <= query->tables[jb_other(method.build)]->rows) {
+    } else if (device && request->any_filter && (large || free_trial) &&
+               build_rows <= l3_bytes / 4 && jb_keys_are_plain(&terms->keys) &&
+               build_rows * FILTERED_SIZE_RATIO <= probe_rows) {
         // The host may not look at a device's input, so the device tries the filter out.
         method.filter = JB_FILTER_BLOOM;
         method.filter_on_trial = true;
@@ -163,19 +172,19 @@ static bool choose_range(jb_method *method, const jb_request *request, const jb_
     return cheaper;
 }
 
-static void explain_rule(jb_passage *why, const jb_method *method, bool on_device) {
+static void explain_rule(jb_passage *why, const jb_method *method) {
     if (method->strategy == JB_RANGE_JOIN)
         jb_say(why,
                "An inequality lets each row search the sorted %s side, which costs less than "
                "comparing the pairs.",
                jb_side_name(method->build));
     else if (method->strategy == JB_NESTED_LOOP)
-        jb_say(why, "There is no equality, and %s, so every pair is compared.",
-               on_device ? "a device has no range join" : "sorting for a range join would not pay");
+        jb_say(why, "There is no equality, and sorting for a range join would not pay, so every "
+                    "pair is compared.");
     else
         jb_say(why,
-               "A device builds the smaller side. It partitions only if it is a CPU and the table "
-               "exceeds L3.%s",
+               "A device builds the smaller side. It partitions only if it is a CPU, the table "
+               "exceeds L3, and the other side has one column to carry.%s",
                method->filter_on_trial
                    ? " It tries a Bloom filter on some rows, and drops it if many pass."
                    : "");
@@ -189,7 +198,7 @@ bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, co
     if (device || request->method.strategy != JB_STRATEGY_AUTO ||
         !jb_strategies[method->strategy].needs_key) {
         if (why)
-            explain_rule(why, method, device);
+            explain_rule(why, method);
         return true;
     }
     jb_situation situation;
@@ -200,7 +209,7 @@ bool jb_choose(jb_method *method, jb_passage *why, const jb_request *request, co
     const bool ranged =
         choose_range(method, request, query, &terms, best.cost.pairs, situation.threads);
     if (why && ranged)
-        explain_rule(why, method, false);
+        explain_rule(why, method);
     else if (why)
         explain_costs(why, &best, request, &situation);
     return true;

@@ -41,8 +41,6 @@ const char *jb_execution_obstacle(const jb_execution *e) {
     const jb_method method = jb_execution_method(e);
     if (jb_strategies[method.strategy].plugin)
         return jb_plugin_obstacle(&method, e->query, e->backend.device);
-    if (jb_strategies[method.strategy].cpu_only && e->backend.device)
-        return "this strategy runs only on the CPU back ends";
     jb_query copy;
     const char *const obstacle = jb_method_obstacle(&method, query_to_run(e, &copy));
     return obstacle || !e->backend.device
