@@ -99,6 +99,9 @@ static void the_choice_follows_the_data(void **state) {
     assert_int_equal(choose(w, JB_SEMI).strategy, JB_BROADCAST_HASH);
     w.condition = JB_ON_BAND;
     assert_int_equal(choose(w, JB_INNER).strategy, JB_RANGE_JOIN);
+    w.rows[JB_LEFT] = 5000; // a semi join may sort its own side
+    assert_int_equal(choose(w, JB_SEMI).build, JB_LEFT);
+    w.rows[JB_LEFT] = plain.rows[JB_LEFT];
     w.condition = JB_ON_RESIDUAL;
     w.dups = 5000;
     assert_int_equal(choose(w, JB_INNER).strategy, JB_RANGE_JOIN);

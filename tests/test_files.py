@@ -259,11 +259,17 @@ def test_an_unfinished_folder_is_not_a_table(jb):
     assert "not written to the end" in jb.refusal("join", "out", "out", "--on", "k")
 
 
-@pytest.mark.parametrize("values", ["9\n10\nNA", '"9,5"\n"10,0"'])
-def test_numbers_are_not_compared_as_text_unasked(jb, values):
+@pytest.mark.parametrize(
+    ("values", "pairs"),
+    [
+        ("9\n10\nNA", [("10", "9"), ("10", "NA"), ("9", "NA")]),
+        ('"9,5"\n"10,0"', [("10,0", "9,5")]),
+    ],
+)
+def test_numbers_are_not_compared_as_text_unasked(jb, values, pairs):
     jb.write(l=f"v\n{values}\n", r=f"v\n{values}\n")
     assert "looks numeric" in jb.refusal("join", "l.csv", "r.csv", "--on", "l.v < r.v")
-    assert jb.join("--on", "l.v < r.v", "--text", "v")[1]
+    assert sorted(jb.join("--on", "l.v < r.v", "--text", "v")[1].elements()) == pairs
 
 
 def test_blanks_among_numbers_are_null(jb):

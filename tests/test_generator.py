@@ -30,7 +30,8 @@ def generate(jb):
 
 def same(first, second):
     return all(
-        np.array_equal(a[name], b[name]) for a, b in zip(first, second, strict=True) for name in a
+        a.keys() == b.keys() and all(np.array_equal(a[name], b[name]) for name in a)
+        for a, b in zip(first, second, strict=True)
     )
 
 

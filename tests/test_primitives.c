@@ -66,7 +66,9 @@ static void compaction(size_t count) {
 
 static void partitioning(size_t count) {
     const size_t bits = 1 + roll_below(&dice, 18);
-    get_tuples(jb_cl_partition(&cl, random_tuples(count), bits));
+    const jb_cl_tuples partitioned = jb_cl_partition(&cl, random_tuples(count), bits);
+    assert_int_equal(partitioned.count, count);
+    get_tuples(partitioned);
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = (uint64_t)first[i];
         first[i] = (cl.width == 4 ? jb_hash32((uint32_t)key, JB_TABLE_SEED)
@@ -79,6 +81,7 @@ static void partitioning(size_t count) {
 
 static void sorting(size_t count) {
     const jb_cl_tuples sorted = jb_cl_sort(&cl, random_tuples(count));
+    assert_int_equal(sorted.count, count);
     get_tuples(sorted);
     for (size_t i = 1; i < count; i++)
         assert_true(first[i - 1] < first[i] ||

@@ -97,8 +97,10 @@ static void placement_follows_the_topology(void **state) {
 static void arenas_count_and_align(void **state) {
     (void)state;
     jb_arena arena = {0};
-    for (size_t bytes = 0; bytes < 100000; bytes = 10 * bytes + 1)
-        assert_int_equal((uintptr_t)jb_allocate_zeroed(&arena, bytes, &error) % JB_CACHE_LINE, 0);
+    for (size_t bytes = 0; bytes < 100000; bytes = 10 * bytes + 1) {
+        const void *const data = jb_allocate_zeroed(&arena, bytes, &error);
+        assert_true(data && (uintptr_t)data % JB_CACHE_LINE == 0);
+    }
     assert_int_equal(arena.bytes, 12345);
     assert_null(jb_allocate(&arena, SIZE_MAX / 4, &error));
     assert_error("out of memory");

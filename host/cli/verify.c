@@ -9,7 +9,7 @@ static const char *const everything[JB_AXES] = {
     [JB_AXIS_TYPE] = "all",
     [JB_AXIS_OUTPUT] = "all",
     [JB_AXIS_BACKEND] = "all",
-    [JB_AXIS_STRATEGY] = "broadcast-hash,shuffle-hash,sort-merge,nested-loop,cartesian",
+    [JB_AXIS_STRATEGY] = "broadcast-hash,shuffle-hash,sort-merge,nested-loop,cartesian,range",
     [JB_AXIS_FILTER] = "all",
     [JB_AXIS_BUILD] = "left,right",
 };

@@ -93,6 +93,20 @@ jb_cargo jb_cargo_of(const jb_query *query, jb_side side) {
     return (jb_cargo){count > 0, payload ? last : NULL};
 }
 
+jb_duties jb_duties_of(const jb_query *query, const jb_terms *terms, const bool sees_all[2],
+                       bool needs_row_numbers) {
+    const jb_emits *const emits = &jb_types[query->type].emits;
+    jb_duties duties = {0};
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        duties.marks_rows |=
+            jb_emits_singles(emits, side) && (terms->residual.count || !sees_all[side]);
+    duties.wanted = duties.marks_rows ? (jb_emits){.pairs = true} : *emits;
+    needs_row_numbers |= duties.marks_rows || terms->residual.count || terms->where.count;
+    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
+        duties.cargo[side] = needs_row_numbers ? (jb_cargo){true, NULL} : jb_cargo_of(query, side);
+    return duties;
+}
+
 static bool is_output(const jb_query *query, const jb_column *column, jb_side side) {
     for (size_t i = 0; i < query->column_count; i++)
         if (query->columns[i].sources[side] == column)

@@ -55,5 +55,16 @@ typedef struct {
 
 jb_cargo jb_cargo_of(const jb_query *query, jb_side side);
 
+// What a strategy is asked for, and what its tuples carry.
+typedef struct {
+    bool marks_rows; // it finds only pairs, and rows are marked by number once those are tested
+    jb_emits wanted;
+    jb_cargo cargo[2];
+} jb_duties;
+
+// `sees_all` tells, for each side, whether the strategy can itself tell if a row has a match.
+jb_duties jb_duties_of(const jb_query *query, const jb_terms *terms, const bool sees_all[2],
+                       bool needs_row_numbers);
+
 // About how many bytes of each of a side's rows are read by row number after the strategy.
 size_t jb_fetched_bytes(const jb_query *query, const jb_terms *terms, jb_side side);

@@ -38,13 +38,22 @@ static double range_cost(const jb_query *query, const jb_terms *terms, jb_side b
                         : INFINITY;
 }
 
-// Only a probe row can leave at its first match, except in a nested loop on the CPU.
+// Whether the search alone tells which rows of the sorted side have a match.
+static bool search_decides(const jb_terms *terms, jb_side build) {
+    const jb_bounds bounds = jb_count_bounds(&terms->residual, build);
+    return bounds.tests == 1 && terms->residual.count == 1 + bounds.closed && !terms->keys.count &&
+           terms->residual.terms[0].domain != JB_TEXT;
+}
+
+// Where one match is enough, a probe row leaves at its first, but a sorted row may meet them all.
 static jb_side side_to_sort(const jb_request *request, const jb_query *query, const jb_terms *terms,
-                            double pairs, size_t threads) {
-    return !request->any_build ? request->method.build
-           : !jb_types[query->type].emits.pairs ||
-                   range_cost(query, terms, JB_RIGHT, pairs, threads) <=
-                       range_cost(query, terms, JB_LEFT, pairs, threads)
+                            double pairs, size_t threads, bool on_device) {
+    if (!request->any_build)
+        return request->method.build;
+    if (!jb_types[query->type].emits.pairs && (on_device || !search_decides(terms, JB_LEFT)))
+        return JB_RIGHT;
+    return range_cost(query, terms, JB_RIGHT, pairs, threads) <=
+                   range_cost(query, terms, JB_LEFT, pairs, threads)
                ? JB_RIGHT
                : JB_LEFT;
 }
@@ -53,7 +62,7 @@ static void choose_unkeyed(jb_method *method, const jb_request *request, const j
                            const jb_terms *terms, size_t threads, bool on_device) {
     const double pairs = rows_of(query, JB_LEFT) * rows_of(query, JB_RIGHT);
     const jb_side smaller = smaller_side(query),
-                  sorted = side_to_sort(request, query, terms, pairs, threads);
+                  sorted = side_to_sort(request, query, terms, pairs, threads, on_device);
     if (method->strategy == JB_STRATEGY_AUTO)
         method->strategy = range_cost(query, terms, sorted, pairs, threads) < LOOP_PAIR * pairs
                                ? JB_RANGE_JOIN
@@ -68,6 +77,17 @@ static void choose_unkeyed(jb_method *method, const jb_request *request, const j
         method->build = jb_other(smaller);
 }
 
+// The host may not look at a device's input, so the device tries the filter out.
+static bool is_worth_a_trial(const jb_query *query, const jb_terms *terms, jb_side build,
+                             size_t l3_bytes, const jb_device_info *device) {
+    const size_t build_rows = query->tables[build]->rows;
+    const size_t probe_rows = query->tables[jb_other(build)]->rows;
+    const bool cheap =
+        device->is_cpu && probe_rows >= jb_max(build_rows * FREE_TRIAL_RATIO, FREE_TRIAL_ROWS);
+    return (cheap || build_rows * TABLE_BYTES_PER_ROW > l3_bytes) && build_rows <= l3_bytes / 4 &&
+           build_rows * FILTERED_SIZE_RATIO <= probe_rows && jb_keys_are_plain(&terms->keys);
+}
+
 static jb_method choose_by_rule(const jb_request *request, const jb_query *query,
                                 const jb_terms *terms, jb_pool *pool,
                                 const jb_device_info *device) {
@@ -75,11 +95,7 @@ static jb_method choose_by_rule(const jb_request *request, const jb_query *query
     jb_method method = request->method;
     if (request->any_build)
         method.build = smaller_side(query);
-    const size_t build_rows = query->tables[method.build]->rows;
-    const bool large = build_rows * TABLE_BYTES_PER_ROW > l3_bytes;
-    const size_t probe_rows = query->tables[jb_other(method.build)]->rows;
-    const bool free_trial = device && device->is_cpu &&
-                            probe_rows >= jb_max(build_rows * FREE_TRIAL_RATIO, FREE_TRIAL_ROWS);
+    const bool large = query->tables[method.build]->rows * TABLE_BYTES_PER_ROW > l3_bytes;
     // No GPU has been measured, and its memory serves random reads far better than a CPU's. A
     // device partitions no records, so columns that it reads by row number had better stay in
     // order.
@@ -89,10 +105,8 @@ static jb_method choose_by_rule(const jb_request *request, const jb_query *query
         method.strategy = large && partitions ? JB_SHUFFLE_HASH : JB_BROADCAST_HASH;
     if (!jb_strategies[method.strategy].needs_key) {
         choose_unkeyed(&method, request, query, terms, jb_pool_threads(pool), device);
-    } else if (device && request->any_filter && (large || free_trial) &&
-               build_rows <= l3_bytes / 4 && jb_keys_are_plain(&terms->keys) &&
-               build_rows * FILTERED_SIZE_RATIO <= probe_rows) {
-        // The host may not look at a device's input, so the device tries the filter out.
+    } else if (device && request->any_filter &&
+               is_worth_a_trial(query, terms, method.build, l3_bytes, device)) {
         method.filter = JB_FILTER_BLOOM;
         method.filter_on_trial = true;
     }
@@ -164,7 +178,7 @@ static void explain_costs(jb_passage *why, const candidate *best, const jb_reque
 // Few keys with an inequality beside them leave the residual most of the work.
 static bool choose_range(jb_method *method, const jb_request *request, const jb_query *query,
                          const jb_terms *terms, double pairs, size_t threads) {
-    const jb_side sorted = side_to_sort(request, query, terms, pairs, threads);
+    const jb_side sorted = side_to_sort(request, query, terms, pairs, threads, false);
     const bool cheaper = request->method.filter == JB_FILTER_NONE &&
                          range_cost(query, terms, sorted, pairs, threads) < RESIDUAL_PAIR * pairs;
     if (cheaper)

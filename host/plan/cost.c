@@ -149,18 +149,18 @@ static void add_sort_merge(const tally *t) {
 
 static jb_layout lay_out(const jb_situation *in, jb_terms *terms, jb_side build) {
     const jb_query *const query = in->query;
-    const jb_emits *const emits = &jb_types[query->type].emits;
     const size_t residual_count = terms->residual.count;
     jb_recheck_keys(terms, in->sides[build].packed);
     jb_layout layout = {.rechecks = terms->residual.count,
                         .width =
                             jb_max(in->sides[JB_LEFT].key_width, in->sides[JB_RIGHT].key_width)};
-    layout.need = jb_need_for(layout.rechecks ? &(jb_emits){.pairs = true} : emits, build);
+    const jb_duties duties = jb_duties_of(query, terms, (bool[]){true, true}, false);
+    layout.need = jb_need_for(&duties.wanted, build);
     for (size_t i = 0; i < 2; i++) {
         const jb_side side = i ? jb_other(build) : build;
-        const jb_column *const payload = jb_cargo_of(query, side).payload;
+        const jb_column *const payload = duties.cargo[side].payload;
         layout.fetched[i] = (double)jb_fetched_bytes(query, terms, side);
-        const size_t carried = payload && !layout.fetched[i] ? jb_kind_width(payload->kind) : 0;
+        const size_t carried = payload ? jb_kind_width(payload->kind) : 0;
         layout.width = jb_max(layout.width, carried);
         layout.probe_bytes = layout.fetched[i] + (double)carried;
     }

@@ -88,14 +88,8 @@ static bool takes_key_words(const jb_strategy_info *strategy) {
     return strategy->needs_key || strategy->plugin;
 }
 
-// Only the built-in equi-joins can tell which rows have a match.
-static bool finds_only_pairs(const jb_strategy_info *strategy) {
-    return !strategy->needs_key || strategy->plugin;
-}
-
-static bool prepare_input(jb_job *job, jb_side side, bool by_row_number) {
+static bool prepare_input(jb_job *job, jb_side side, jb_cargo cargo) {
     const jb_strategy strategy = job->method->strategy;
-    const jb_cargo cargo = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(job->query, side);
     jb_input *const input = &job->inputs[side];
     *input = (jb_input){.side = side,
                         .rows = job->query->tables[side]->rows,
@@ -177,16 +171,16 @@ bool jb_prepare(jb_job *job) {
         jb_take_loop_terms(&job->loop_terms, &terms->residual);
     JB_TRY(prepare_keys(job));
 
-    const bool marks_rows =
-        jb_emits_any_singles(&job->emits) && (terms->residual.count || finds_only_pairs(strategy));
-    const bool by_row_number =
-        marks_rows || terms->residual.count || terms->where.count || strategy->plugin;
-    job->wanted = marks_rows ? (jb_emits){.pairs = true} : job->emits;
+    const bool sees_all = strategy->needs_key && !strategy->plugin;
+    const jb_duties duties =
+        jb_duties_of(job->query, terms, (bool[]){sees_all, sees_all}, strategy->plugin);
+    job->wanted = duties.wanted;
     size_t width = keyed ? job->keys.width : 4;
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
-        JB_TRY(prepare_input(job, side, by_row_number));
+        JB_TRY(prepare_input(job, side, duties.cargo[side]));
         width = jb_max(width, job->inputs[side].carried.width);
     }
     job->kernels = jb_kernels_of_width(job, width);
-    return prepare_flags(job, JB_LEFT, marks_rows) && prepare_flags(job, JB_RIGHT, marks_rows);
+    return prepare_flags(job, JB_LEFT, duties.marks_rows) &&
+           prepare_flags(job, JB_RIGHT, duties.marks_rows);
 }

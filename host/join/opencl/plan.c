@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "join/keys.h"
 #include "join/opencl/job.h"
 
@@ -147,19 +149,14 @@ bool jb_cl_plan_pieces(jb_cl_job *job) {
 bool jb_cl_plan_tuples(jb_cl_job *job) {
     const jb_query *const query = job->query;
     const bool keyed = jb_strategies[job->method.strategy].needs_key;
-    const jb_terms *const terms = &job->terms;
     jb_cl_plan_key_words(job);
-    for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++) {
-        const jb_side other = jb_other(side);
-        const bool meets_several = job->piece_rows[other] < query->tables[other]->rows;
-        job->marks_rows |= jb_emits_singles(&job->emits, side) &&
-                           (terms->residual.count || !keyed || meets_several);
-    }
-    job->wanted = job->marks_rows ? (jb_emits){.pairs = true} : job->emits;
-    const bool by_row_number =
-        job->marks_rows || !keyed || terms->residual.count || terms->where.count;
+    bool sees_all[2]; // a row that meets several pieces may match in any
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
-        job->cargo[side] = by_row_number ? (jb_cargo){true, NULL} : jb_cargo_of(query, side);
+        sees_all[jb_other(side)] = keyed && job->piece_rows[side] >= query->tables[side]->rows;
+    const jb_duties duties = jb_duties_of(query, &job->terms, sees_all, !keyed);
+    job->marks_rows = duties.marks_rows;
+    job->wanted = duties.wanted;
+    memcpy(job->cargo, duties.cargo, sizeof job->cargo);
     job->cl.width = word_width(job);
     return !jb_failed(job->cl.error) && jb_cl_start(&job->cl);
 }
