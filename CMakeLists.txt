@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(joinbench VERSION 0.1.0 LANGUAGES C CXX
+project(joinbench VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Benchmark suite and library of relational joins for CPUs and OpenCL devices")
 
 set(JB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")

@@ -26,11 +26,11 @@ static size_t list_rows(uint32_t *out, const jb_mask *mask) {
 }
 
 INLINE simd gather_vector(const void *from, size_t stride, const uint32_t *rows) {
-    simd values = {0};
+    word values[SIMD_LANES];
     UNROLLED
     for (size_t lane = 0; lane < SIMD_LANES; lane++)
         values[lane] = *(const word *)((const char *)from + rows[lane] * stride);
-    return values;
+    return simd_load(values);
 }
 
 INLINE void gather_by(word *restrict out, const char *from, size_t stride, const uint32_t *rows,

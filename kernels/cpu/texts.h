@@ -45,54 +45,78 @@ static void pad_texts(padded_texts *restrict out, jb_texts texts, size_t count) 
     }
 }
 
-// Chunks are added from last to first. Empty ones leave a hash of zero as it is, so it does not
-// matter how many are read.
-INLINE uint64_t add_chunk(uint64_t hash, const void *chunk) {
-    return stirred(stirred(hash + jb_word_of((const char *)chunk + 8)) + jb_word_of(chunk));
+// Calls the function with one more argument, the bytes to read, as a constant.
+#define READING(padded, function, ...)                                                             \
+    ((padded).read == CHUNK       ? function(__VA_ARGS__, CHUNK)                                   \
+     : (padded).read == 2 * CHUNK ? function(__VA_ARGS__, 2 * CHUNK)                               \
+     : (padded).read == 3 * CHUNK ? function(__VA_ARGS__, 3 * CHUNK)                               \
+                                  : function(__VA_ARGS__, JB_PADDED_TEXT))
+
+typedef uint32_t chunk __attribute__((vector_size(CHUNK)));
+
+// Folds a text into one chunk, from its last to its first. Zero stays zero, so it does not matter
+// how many empty ones are read.
+INLINE chunk fold_in(chunk later, jb_bytes bytes) {
+    const chunk product = later * 0x9e3779b1u;
+    return JB_XOR_SHIFT(product, 15) + (chunk)bytes;
 }
 
-static uint64_t hash_long_text(const char *bytes, size_t length) {
-    uint64_t hash = 0;
+static chunk fold_long_text(const char *bytes, size_t length) {
+    chunk folded = {0};
     for (size_t end = length; end > CHUNK; end -= CHUNK)
-        hash = add_chunk(hash, bytes + end - CHUNK);
-    return add_chunk(hash, bytes);
+        folded = fold_in(folded, jb_bytes_at(bytes + end - CHUNK));
+    return fold_in(folded, jb_bytes_at(bytes));
 }
 
-// The chunk from byte `at` on of each text, with zeros past its end.
-INLINE void load_chunks(jb_bytes *restrict chunks, const padded_texts *padded,
-                        const int64_t *references, size_t at, size_t count, size_t ahead) {
+INLINE void fold_texts(chunk *restrict out, const padded_texts *padded, const int64_t *references,
+                       size_t count, size_t read) {
     static const int64_t ones[2 * JB_PADDED_TEXT / 8] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    const char *const masks = (const char *)ones + JB_PADDED_TEXT + at;
-    PRAGMA(GCC unroll 4)
+    const size_t ahead = count ? padded->end - jb_text_offset(references[0]) : 0;
+    PRAGMA(GCC unroll 2)
     for (size_t i = 0; i < count; i++) {
-        const char *const bytes = padded->bytes[i] + at;
+        const char *const bytes = padded->bytes[i];
+        const char *const mask =
+            (const char *)ones + JB_PADDED_TEXT - (references[i] & (JB_PADDED_TEXT - 1));
         __builtin_prefetch(bytes + ahead);
-        chunks[i] =
-            jb_bytes_at(bytes) & jb_bytes_at(masks - (references[i] & (JB_PADDED_TEXT - 1)));
+        chunk folded = {0};
+        UNROLLED
+        for (size_t end = read; end > 0; end -= CHUNK)
+            folded =
+                fold_in(folded, jb_bytes_at(bytes + end - CHUNK) & jb_bytes_at(mask + end - CHUNK));
+        out[i] = folded;
     }
 }
 
 static void text_words(int64_t *restrict words, jb_texts texts, size_t count) {
     padded_texts padded;
-    jb_bytes chunks[JB_BATCH];
+    chunk chunks[JB_BATCH];
+    const uint64_t *const halves = (const uint64_t *)chunks;
+    uint64_t *const hashes = (uint64_t *)words;
     pad_texts(&padded, texts, count);
-    const size_t span = count ? padded.end - jb_text_offset(texts.references[0]) : 0;
-    uint64_t *const hashes = memset(words, 0, count * sizeof *words);
-    for (size_t at = padded.read; at > 0;) {
-        load_chunks(chunks, &padded, texts.references, at -= CHUNK, count, span);
-        for (size_t i = 0; padded.longest > LONGEST_EXACT_TEXT && i < count; i++)
-            hashes[i] = add_chunk(hashes[i], &chunks[i]);
-    }
+    READING(padded, fold_texts, chunks, &padded, texts.references, count);
     for (size_t i = 0; padded.longest >= JB_PADDED_TEXT && i < count; i++)
         if (jb_text_length(texts.references[i]) >= JB_PADDED_TEXT)
-            hashes[i] = hash_long_text(padded.bytes[i], jb_text_length(texts.references[i]));
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = (hashes[i] >> 2 | JB_HASHED_TEXT) ^ jb_text_length(texts.references[i]);
+            chunks[i] = fold_long_text(padded.bytes[i], jb_text_length(texts.references[i]));
+    for (size_t i = 0; padded.longest > LONGEST_EXACT_TEXT && i < count; i++)
+        hashes[i] = (stirred(stirred(halves[2 * i + 1]) + halves[2 * i]) >> 2 | JB_HASHED_TEXT) ^
+                    jb_text_length(texts.references[i]);
     for (size_t i = 0; padded.shortest <= LONGEST_EXACT_TEXT && i < count; i++) {
         const uint64_t length = jb_text_length(texts.references[i]);
-        const uint64_t number =
-            __builtin_bswap64(((const uint64_t *)chunks)[2 * i]) >> (-8 * length & 63);
+        const uint64_t number = __builtin_bswap64(halves[2 * i]) >> (-8 * length & 63);
         hashes[i] = (int64_t)length <= LONGEST_EXACT_TEXT ? number << 3 | length : hashes[i];
+    }
+}
+
+INLINE void compare_bytes(uint64_t *restrict same, const padded_texts *a, const padded_texts *b,
+                          size_t count, size_t read) {
+    PRAGMA(GCC unroll 2)
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        UNROLLED
+        for (size_t at = 0; at < read; at += CHUNK)
+            bits |= jb_bits_of(jb_bytes_at(a->bytes[i] + at) == jb_bytes_at(b->bytes[i] + at))
+                    << at;
+        same[i] = bits;
     }
 }
 
@@ -101,12 +125,7 @@ static void same_texts(jb_mask *holds, jb_texts a, jb_texts b, size_t count) {
     _Alignas(64) uint64_t same[JB_BATCH]; // a bit for each byte
     pad_texts(&first, a, count);
     pad_texts(&second, b, count);
-    for (size_t at = 0; at < first.read; at += CHUNK) {
-        PRAGMA(GCC unroll 4)
-        for (size_t i = 0; i < count; i++)
-            ((uint16_t *)&same[i])[at / CHUNK] = (uint16_t)jb_bits_of(
-                jb_bytes_at(first.bytes[i] + at) == jb_bytes_at(second.bytes[i] + at));
-    }
+    READING(first, compare_bytes, same, &first, &second, count);
     for (size_t i = 0; i < count; i++) // now zero where the texts are the same
         same[i] = (~same[i] << 1 << (~(uint64_t)a.references[i] & 63)) |
                   jb_text_length(a.references[i] ^ b.references[i]);
@@ -147,10 +166,5 @@ INLINE void concatenate_by(char *out, const padded_texts *padded, const int64_t 
 static void concatenate(char *out, jb_texts texts, size_t count) {
     padded_texts padded;
     pad_texts(&padded, texts, count);
-    if (padded.read == CHUNK)
-        concatenate_by(out, &padded, texts.references, count, CHUNK);
-    else if (padded.read == 2 * CHUNK)
-        concatenate_by(out, &padded, texts.references, count, 2 * CHUNK);
-    else
-        concatenate_by(out, &padded, texts.references, count, JB_PADDED_TEXT);
+    READING(padded, concatenate_by, out, &padded, texts.references, count);
 }
