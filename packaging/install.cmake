@@ -29,7 +29,7 @@ set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/joinbench)
 install(EXPORT joinbench NAMESPACE joinbench:: FILE joinbench-targets.cmake
   DESTINATION ${cmake_folder})
 write_basic_package_version_file(${made}/joinbench-config-version.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES packaging/joinbench-config.cmake ${made}/joinbench-config-version.cmake
   DESTINATION ${cmake_folder})
 
