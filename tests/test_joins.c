@@ -44,7 +44,8 @@ static void invent(invention *made, uint64_t *dice) {
         strcmp(spread, "edge") == 0 || strcmp(spread, "40") == 0 || strcmp(spread, "hot") == 0;
     const bool plain = roll(dice) & 1, keyed = plain || roll_below(dice, 3);
     for (size_t side = 0; side < 2; side++) {
-        made->join.rows[side] = jb_min(PICK(dice, sizes), keyed && !few_keys ? SIZE_MAX : 500);
+        made->join.rows[side] =
+            jb_min(PICK(dice, sizes), keyed && !few_keys ? SIZE_MAX : JB_BATCH + 9);
         const char *const key = PICK(dice, kinds), *const other = PICK(dice, kinds);
         snprintf(made->columns[side], sizeof made->columns[side], "k:%s:%s a:%s:%s%s", key, spread,
                  other,
@@ -119,6 +120,72 @@ static void random_joins_on_the_cpu(void **state) {
     }
 }
 
+// Checks a join by each strategy from `first` to `last`, with each side as the build side.
+static void check_both_ways(const jb_awkward *join, jb_query_text text, jb_strategy first,
+                            jb_strategy last, jb_backend backend) {
+    problem p = {0};
+    assert_true(pose(&p, join, text.type, text));
+    for (jb_method method = {.strategy = first}; method.strategy <= last; method.strategy++)
+        for (method.build = JB_LEFT; method.build <= JB_RIGHT; method.build++)
+            assert_true(check_join(&p, method, backend, NULL));
+    release_problem(&p);
+}
+
+static void caches_too_small_for_more_than_two_partitions(void **state) {
+    (void)state;
+    static const jb_awkward joins[] = {
+        {"", {5000, 3000}, {"k:i32?:4000 p:i32:any"}, "k", NULL},
+        {"", {5000, 3000}, {"k:i64:strided p:i64?:any"}, "k", NULL},
+    };
+    jb_topology caches = machine.topology;
+    caches.l1_bytes = caches.l2_bytes = caches.l3_bytes = 512;
+    jb_pool *const pool = jb_pool_create(&caches, 3, JB_PIN_NONE, &error);
+    assert_ok(pool);
+    for (size_t i = 0; i < 2 * JB_COUNT(joins); i++)
+        check_both_ways(&joins[i / 2], (jb_query_text){.type = i % 2 ? JB_ANTI : JB_FULL_OUTER},
+                        JB_BROADCAST_HASH, JB_SORT_MERGE,
+                        (jb_backend){.pool = pool, .isa = jb_best_isa()});
+    jb_pool_destroy(pool);
+}
+
+// An inner join reads them from the smaller table, which no other type may do.
+static void text_keys_come_out_as_they_went_in(void **state) {
+    (void)state;
+    static const jb_awkward joins[] = {
+        {"", {900, 600}, {"k:str?:700 p:i32:any", "k:str:500"}, "k", NULL},
+        {"", {600, 900}, {"k:str:edge s:str:40"}, "l.k = r.k and l.s = r.s", "l.k > 'a'"},
+        {"", {900, 600}, {"k:str:30 s:str:30"}, "l.k = r.s and l.s = r.s and l.s < r.k", NULL},
+    };
+    for (size_t i = 0; i < 3 * JB_COUNT(joins); i++)
+        check_both_ways(&joins[i / 3],
+                        (jb_query_text){.type = (jb_join_type[]){JB_INNER, JB_LEFT_OUTER,
+                                                                 JB_RIGHT_OUTER}[i % 3],
+                                        .with_keys = true},
+                        JB_BROADCAST_HASH, JB_NESTED_LOOP, cpu_backend());
+}
+
+// Where the search alone decides, the sorted side's rows are marked without making a pair.
+static void range_joins_that_need_one_match(void **state) {
+    (void)state;
+    static const char *const conditions[] = {
+        "l.a between r.a - 1 and r.a",
+        "l.x > r.x + 1190.5",
+        "l.k = r.k and l.a < r.a - 2000",
+        "l.a between r.a and r.a + 1 and l.k <> r.k",
+        "l.a between r.a and r.a + 1 and l.k < r.k",
+        "l.s >= r.s and l.s <= r.s",
+    };
+    for (size_t i = 0; i < 2 * JB_COUNT(conditions); i++) {
+        const jb_awkward join = {"",
+                                 {1300, 700},
+                                 {"k:i32?:3 a:i64?:3000 x:f64?:1500 s:str?:2000"},
+                                 conditions[i / 2],
+                                 i % 3 ? NULL : "l.k <> 1"};
+        check_both_ways(&join, (jb_query_text){.type = i % 2 ? JB_ANTI : JB_SEMI}, JB_RANGE_JOIN,
+                        JB_RANGE_JOIN, cpu_backend());
+    }
+}
+
 // Large enough for several morsels, so that every phase runs on several threads.
 static void large_joins_on_many_threads(void **state) {
     (void)state;
@@ -151,9 +218,9 @@ static void large_joins_on_many_threads(void **state) {
 // A record has room for a text only if the column's longest is short, and then holds its bytes.
 static void texts_of_every_length_are_compared_whole(void **state) {
     (void)state;
-    enum { ROWS = 600, ROOM = 80 };
+    enum { ROWS = 600, ROOM = JB_PADDED_TEXT + 3 };
     static char heap[ROWS][ROOM];
-    for (size_t longest = 0; longest < ROOM; longest += longest < 20 ? 1 : 15) {
+    for (size_t longest = 0; longest < ROOM; longest += longest < 20 || longest > 60 ? 1 : 14) {
         problem p = {0};
         assert_ok(jb_make_awkward(
             p.tables, &(jb_awkward){"", {ROWS, ROWS - 1}, {"k:i32:9 s:str:1"}, NULL, NULL}, 1,
@@ -223,6 +290,9 @@ static void random_joins_on_a_device(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest cpu[] = {
         cmocka_unit_test(random_joins_on_the_cpu),
+        cmocka_unit_test(caches_too_small_for_more_than_two_partitions),
+        cmocka_unit_test(text_keys_come_out_as_they_went_in),
+        cmocka_unit_test(range_joins_that_need_one_match),
         cmocka_unit_test(large_joins_on_many_threads),
         cmocka_unit_test(texts_of_every_length_are_compared_whole),
         cmocka_unit_test(keys_chosen_against_the_hash),

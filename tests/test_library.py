@@ -95,6 +95,16 @@ def test_many_batches_and_empty_tables(session):
     check(session, left[:0], right[:0], "inner")
 
 
+@pytest.mark.parametrize("longest", [0, 16, 17, 32, 33, 63, 64, 65, 200])
+def test_texts_of_any_length_from_any_offset(session, longest):
+    texts = [(b"%d" % n).rjust(longest, b"-")[: max(longest - n % 3, 0)] for n in range(1200)]
+    nullable = [None if n % 7 == 0 else text for n, text in enumerate(texts)]
+    left = pa.record_batch({"k": pa.array(nullable, pa.binary()), "a": nullable[::-1]})
+    right = pa.record_batch({"k": pa.array(texts[-30:], pa.binary()), "b": range(30)})
+    for first in range(9):
+        check(session, left[first:], right, "left" if first % 2 else "inner")
+
+
 def test_a_struct_array_adds_its_own_offset(session):
     left, right = batches(pa.string(), (200, 100))
     found = session.join(left.to_struct_array()[7:90], right, on="k", type="left")

@@ -12,7 +12,7 @@
 const jb_awkward jb_awkward_joins[] = {
     {"edges of int64", {300, 40}, {"k:i64:edge p:i64:any"}, "k", NULL},
     {"edges of int32", {40, 300}, {"k:i32:edge p:i32:any"}, "k", NULL},
-    {"mixed widths", {257, 255}, {"k:i32?:edge p:i64:any", "k:i64:edge p:i32:any"}, "k", NULL},
+    {"mixed widths", {513, 511}, {"k:i32?:edge p:i64:any", "k:i64:edge p:i32:any"}, "k", NULL},
     {"empty left", {0, 70}, {"k:i64?:9 p:i64:any"}, "k", NULL},
     {"empty right", {70, 0}, {"k:i64?:9 p:i64:any"}, "k", NULL},
     {"one row each", {1, 1}, {"k:i32:1"}, "k", NULL},

@@ -75,8 +75,8 @@ static void measure_morsel(void *context, size_t begin, size_t end, size_t worke
             const uint8_t *const valid = valid_flags(term, p->side, first);
             if (valid) {
                 const jb_mask mask = jb_mask_of_bytes(valid, count, 1);
-                memcpy(present.words, words, count * sizeof *words);
-                count = p->keys->wide->compress(&present, &present, &mask, count);
+                memmove(room.words, words, count * sizeof *words); // a column has no padding
+                count = p->keys->wide->compress(&present, room.words, &mask, count);
                 words = present.words;
             }
             p->keys->wide->extend_range((jb_range *)p->out + worker * JB_MAX_TERMS + t, words,

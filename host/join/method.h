@@ -32,7 +32,7 @@ extern jb_strategy_info jb_strategies[JB_STRATEGIES + JB_MOST_PLUGINS];
 
 typedef enum { JB_FILTER_NONE, JB_FILTER_BLOOM, JB_FILTER_SEMI_JOIN, JB_FILTERS } jb_filter;
 
-// A filter on trial is dropped if this share of the rows pass it.
+// On the CPU, a filter on trial is dropped if this share of the rows pass it.
 #define JB_MOST_PASSING 0.5
 
 // The build side is the one that is indexed or held whole, and that makes the runtime filter.

@@ -155,6 +155,8 @@ static jb_layout lay_out(const jb_situation *in, jb_terms *terms, jb_side build)
                         .width =
                             jb_max(in->sides[JB_LEFT].key_width, in->sides[JB_RIGHT].key_width)};
     const jb_duties duties = jb_duties_of(query, terms, (bool[]){true, true}, false);
+    const jb_emits *const emits = &jb_types[query->type].emits;
+    layout.first_settles = !residual_count && !emits->pairs && !jb_emits_singles(emits, build);
     layout.need = jb_need_for(&duties.wanted, build);
     for (size_t i = 0; i < 2; i++) {
         const jb_side side = i ? jb_other(build) : build;
@@ -189,7 +191,8 @@ static tally start_tally(const jb_situation *in, jb_side build, double *work) {
     t.probes = t.probe->rows;
     t.hits = t.probes * t.probe->match;
     t.runs = t.layout.need != JB_FIND_HITS && t.build->keys < 0.9 * t.build->rows;
-    t.pairs = paired * t.hits * t.build->rows / t.build->keys + marked * t.build->rows / 2;
+    const double run = t.layout.first_settles ? 1 : t.build->rows / t.build->keys;
+    t.pairs = paired * t.hits * run + marked * t.build->rows / 2;
     work[JB_WORK_RUN] = t.runs && paired ? t.hits : 0;
     work[JB_WORK_MARK] = marked ? t.build->keys + t.hits / 2 : 0;
     work[JB_WORK_READ_BYTE] = t.probes * t.layout.probe_bytes;

@@ -39,6 +39,7 @@ typedef struct {
     double fetched[2];  // bytes read by row number, of a build row and of a probe row
     double probe_bytes; // of a probe row, apart from its key
     bool rechecks;      // pairs face a residual
+    bool first_settles; // a probe row is done with its key's first build row
 } jb_layout;
 
 typedef struct {

@@ -159,6 +159,7 @@ typedef struct {
 
     // move.h
     size_t (*list_rows)(uint32_t *out, const jb_mask *mask);
+    // Not in place.
     size_t (*compress)(void *out, const void *words, const jb_mask *keep, size_t count);
     void (*widen)(void *out, const int32_t *values, size_t count);
     // Also tells whether the words count up by one.

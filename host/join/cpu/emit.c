@@ -3,14 +3,18 @@
 #include "join/cpu/select.h"
 #include "kernels/cpu/mask.h"
 
+static jb_mask unmatched_of(const uint8_t *marks, const uint32_t *places, size_t count) {
+    uint8_t seen[JB_BATCH];
+    for (size_t i = 0; i < count; i++)
+        seen[i] = __atomic_load_n(&marks[places[i]], __ATOMIC_RELAXED);
+    return jb_mask_of_bytes(seen, count, JB_MARK_UNMATCHED);
+}
+
 void jb_mark(const jb_job *job, uint8_t *marks, const uint32_t *places, size_t count, bool shared) {
     uint32_t fresh[JB_BATCH + JB_OVERRUN];
     // Looking first keeps a line that other threads read from being taken from them.
     if (shared) {
-        uint8_t seen[JB_BATCH];
-        for (size_t i = 0; i < count; i++)
-            seen[i] = __atomic_load_n(&marks[places[i]], __ATOMIC_RELAXED);
-        const jb_mask unmatched = jb_mask_of_bytes(seen, count, JB_MARK_UNMATCHED);
+        const jb_mask unmatched = unmatched_of(marks, places, count);
         count = job->narrow->compress(fresh, places, &unmatched, count);
         places = fresh;
     }
@@ -24,12 +28,22 @@ static void mark_rows(const jb_job *job, jb_side side, const void *words, size_t
     jb_mark(job, job->row_marks[side], rows, count, side == job->build);
 }
 
+size_t jb_keep_unmatched(const jb_job *job, jb_side side, const void *rows, const void *words[2],
+                         size_t count, jb_words room[2]) {
+    uint32_t places[JB_BATCH];
+    job->kernels->narrow(places, rows, count);
+    const jb_mask unmatched = unmatched_of(job->row_marks[side], places, count);
+    return jb_keep_selected(job, &unmatched, words, count, room);
+}
+
 void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size_t count) {
     const jb_job *const job = worker->job;
     const void *words[] = {job->probe == JB_LEFT ? probe : build,
                            job->probe == JB_LEFT ? build : probe};
-    jb_words room[2];
-    if (job->terms.residual.count)
+    jb_words unmatched[2], room[2];
+    if (job->terms.residual.count && jb_one_match_settles(job, job->build))
+        count = jb_keep_unmatched(job, job->build, build, words, count, unmatched);
+    if (job->terms.residual.count && count)
         count = jb_keep_rows(job, &job->terms.residual, words, count, room);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         if (job->row_marks[side])

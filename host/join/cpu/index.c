@@ -1,6 +1,7 @@
 #include "join/cpu/index.h"
 
 #include "join/cpu/emit.h"
+#include "join/cpu/select.h"
 #include "kernels/cpu/mask.h"
 
 // Added to the mark of a long run's first row once all its rows are matched.
@@ -63,6 +64,22 @@ static void emit_values(jb_worker *worker, const jb_index *index, const void *pr
     }
 }
 
+// Where one match is enough, each run's first row is tried alone: if the residual only checks the
+// keys again, it is nearly always one. Only the rows that stay unmatched meet their whole runs.
+static void emit_until_matched(jb_worker *worker, const jb_index *index, const void *probe,
+                               const void *offsets, size_t count) {
+    const jb_job *const job = worker->job;
+    const jb_kernels *const kernels = job->kernels;
+    uint32_t places[JB_BATCH];
+    jb_words room[2];
+    kernels->narrow(places, offsets, count);
+    kernels->gather(room, jb_word_at(job, index->runs, 1), kernels->width, places, count);
+    jb_emit_pairs(worker, probe, room, count);
+    const void *rest[] = {probe, offsets};
+    count = jb_keep_unmatched(job, job->probe, probe, rest, count, room);
+    emit_values(worker, index, rest[0], rest[1], count);
+}
+
 void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
               const jb_found *found) {
     const jb_job *const job = worker->job;
@@ -80,14 +97,13 @@ void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
     }
     if (!job->wanted.pairs)
         return;
-    if (hits == count) {
-        emit_values(worker, index, batch->carried, &found->values, count);
-        return;
-    }
-    jb_words probe, values;
-    job->kernels->compress(&probe, batch->carried, &found->hits, count);
-    job->kernels->compress(&values, &found->values, &found->hits, count);
-    emit_values(worker, index, &probe, &values, hits);
+    const void *matched[] = {batch->carried, &found->values};
+    jb_words room[2];
+    jb_keep_selected(job, &found->hits, matched, count, room);
+    if (hits && index->runs && jb_one_match_settles(job, job->probe))
+        emit_until_matched(worker, index, matched[0], matched[1], hits);
+    else
+        emit_values(worker, index, matched[0], matched[1], hits);
 }
 
 void jb_emit_marked_slots(jb_worker *worker, const jb_index *index, size_t begin, size_t end) {

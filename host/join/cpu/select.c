@@ -96,14 +96,19 @@ jb_mask jb_test_rows(const jb_job *job, const jb_condition *condition, const voi
     return t.holds;
 }
 
-size_t jb_keep_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
-                    size_t count, jb_words room[2]) {
-    const jb_mask kept = jb_test_rows(job, condition, words, count);
-    const size_t kept_count = jb_mask_count(&kept);
+size_t jb_keep_selected(const jb_job *job, const jb_mask *kept, const void *words[2], size_t count,
+                        jb_words room[2]) {
+    const size_t kept_count = jb_mask_count(kept);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT && kept_count < count; side++)
         if (words[side]) {
-            job->kernels->compress(&room[side], words[side], &kept, count);
+            job->kernels->compress(&room[side], words[side], kept, count);
             words[side] = &room[side];
         }
     return kept_count;
+}
+
+size_t jb_keep_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
+                    size_t count, jb_words room[2]) {
+    const jb_mask kept = jb_test_rows(job, condition, words, count);
+    return jb_keep_selected(job, &kept, words, count, room);
 }

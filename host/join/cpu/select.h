@@ -9,6 +9,10 @@
 jb_mask jb_test_rows(const jb_job *job, const jb_condition *condition, const void *const words[2],
                      size_t count);
 
-// Keeps those rows, by pointing `words` into `room`, and returns how many they are.
+// Keeps the rows of a mask, by pointing `words` into `room`, and returns how many they are.
+size_t jb_keep_selected(const jb_job *job, const jb_mask *kept, const void *words[2], size_t count,
+                        jb_words room[2]);
+
+// The same for those that satisfy a condition.
 size_t jb_keep_rows(const jb_job *job, const jb_condition *condition, const void *words[2],
                     size_t count, jb_words room[2]);
