@@ -33,31 +33,37 @@ static void bloom_add(uint32_t *blocks, uint32_t block_count, const jb_batch *ba
     });
 }
 
-INLINE unsigned bloom_passes(const uint32_t *blocks, const bloom_bits *hashed, size_t row) {
-    simd32 loaded = {0};
+// Blocks are only copied while their loads are in flight, so that little waits on each.
+INLINE void bloom_fetch(uint32_t *met, const uint32_t *blocks, const uint32_t *places) {
     UNROLLED
-    for (size_t lane = 0; lane < SIMD32_LANES; lane++)
-        loaded[lane] = blocks[hashed->places[row + lane]];
-    return simd32_bits((simd32)((*(const simd32 *)(hashed->patterns + row) & ~loaded) == 0));
+    for (size_t i = 0; i < JB_LINE_ROWS; i++) {
+        uint32_t block = blocks[places[i]];
+        __asm__("" : "+r"(block)); // keeps the compiler from assembling a vector
+        met[i] = block;
+    }
 }
 
 static void bloom_test(const uint32_t *blocks, uint32_t block_count, const jb_batch *batch,
                        jb_mask *passed) {
     bloom_bits hashed;
+    _Alignas(64) uint32_t met[JB_BATCH];
     const word *const keys = batch->keys;
     const size_t count = padded_count(batch);
-    *passed = (jb_mask){{0}};
     for (size_t row = 0; count && row < HASHED_AHEAD; row += SIMD32_LANES)
         bloom_hash(&hashed, keys, row, block_count);
     for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
+        prefetch_lines(batch, line);
+        for (size_t i = 0; line + HASHED_AHEAD < count && i < JB_LINE_ROWS; i += SIMD32_LANES)
+            bloom_hash(&hashed, keys, line + HASHED_AHEAD + i, block_count);
+        bloom_fetch(met + line, blocks, hashed.places + line);
+    }
+    *passed = (jb_mask){{0}};
+    for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
         unsigned bits = 0;
         UNROLLED
-        for (size_t i = 0; i < JB_LINE_ROWS; i += SIMD32_LANES) {
-            if (i % LINE_WORDS == 0)
-                prefetch_ahead(batch, line + i);
-            if (line + HASHED_AHEAD < count)
-                bloom_hash(&hashed, keys, line + i + HASHED_AHEAD, block_count);
-            bits |= bloom_passes(blocks, &hashed, line + i) << i;
+        for (size_t i = line; i < line + JB_LINE_ROWS; i += SIMD32_LANES) {
+            const simd32 lacking = *(simd32 *)(hashed.patterns + i) & ~*(simd32 *)(met + i);
+            bits |= simd32_bits((simd32)(lacking == 0)) << (i - line);
         }
         set_line_bits(passed, line, bits);
     }

@@ -9,8 +9,9 @@
 
 #include "kernels/cpu/runs.h"
 
-// Rows between a bucket's prefetch and its use: about one DRAM latency of probing.
-enum { PREFETCH_ROWS = 48 };
+// Rows between a bucket's prefetch and its use: about one DRAM latency of probing, when skew keeps
+// most rows in cache.
+enum { PREFETCH_ROWS = 192 };
 
 INLINE word *bucket_at(void *buckets, size_t bucket, bool has_values) {
     return (word *)buckets + bucket * (has_values ? 2 * BUCKET_SLOTS : BUCKET_SLOTS);
@@ -186,9 +187,7 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
     home_buckets(homes, table, batch, in.prefetch);
     found->hits = (jb_mask){{0}};
     for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
-        UNROLLED
-        for (size_t i = 0; i < JB_LINE_ROWS; i += LINE_WORDS)
-            prefetch_ahead(batch, line + i);
+        prefetch_lines(batch, line);
         set_line_bits(&found->hits, line,
                       in.prefetch ? probe_homes(in.buckets, homes, keys, line, need, true, found)
                                   : probe_homes(in.buckets, homes, keys, line, need, false, found));

@@ -84,6 +84,13 @@ INLINE void prefetch_ahead(const jb_batch *batch, size_t row) {
             __builtin_prefetch(*more + row * sizeof(int32_t));
 }
 
+// The same for JB_LINE_ROWS rows from `row` on.
+INLINE void prefetch_lines(const jb_batch *batch, size_t row) {
+    UNROLLED
+    for (size_t i = 0; i < JB_LINE_ROWS; i += LINE_WORDS)
+        prefetch_ahead(batch, row + i);
+}
+
 // The count of a batch, rounded up as far as its arrays may be read.
 INLINE size_t padded_count(const jb_batch *batch) {
     return (batch->count + JB_OVERRUN - 1) & -(size_t)JB_OVERRUN;
