@@ -10,8 +10,8 @@
 #include "kernels/cpu/runs.h"
 
 // Rows between a bucket's prefetch and its use: about one DRAM latency of probing, when skew keeps
-// most rows in cache.
-enum { PREFETCH_ROWS = 192 };
+// most rows in cache. A table is filled in parts that are in cache already.
+enum { PREFETCH_ROWS = 192, INSERT_PREFETCH_ROWS = 16 };
 
 INLINE word *bucket_at(void *buckets, size_t bucket, bool has_values) {
     return (word *)buckets + bucket * (has_values ? 2 * BUCKET_SLOTS : BUCKET_SLOTS);
@@ -41,14 +41,12 @@ static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t 
         words[i] = (word)foreign;
 }
 
-// Hashes a batch, and with `prefetch` starts fetching the buckets of its first rows.
+// Hashes a batch, and starts fetching the buckets of its first `ahead` rows.
 INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch,
-                         bool prefetch) {
+                         size_t ahead) {
     hash_batch(homes, batch, table->seed, table->bucket_count);
-    if (!prefetch)
-        return;
-    memset(homes + padded_count(batch), 0, PREFETCH_ROWS * sizeof *homes);
-    for (size_t i = 0; i < PREFETCH_ROWS; i++)
+    memset(homes + padded_count(batch), 0, ahead * sizeof *homes);
+    for (size_t i = 0; i < ahead; i++)
         __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
 }
 
@@ -82,11 +80,11 @@ INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, ui
     uint8_t *const fill = table->fill;
     const size_t count = batch->count;
     size_t stored = 0;
-    home_buckets(homes, table, batch, true);
+    home_buckets(homes, table, batch, INSERT_PREFETCH_ROWS);
     FOR_EACH_INDEX(i, home, homes, count, {
         if (i % LINE_WORDS == 0)
             prefetch_ahead(batch, i);
-        __builtin_prefetch(bucket_at(buckets, homes[i + PREFETCH_ROWS], has_values));
+        __builtin_prefetch(bucket_at(buckets, homes[i + INSERT_PREFETCH_ROWS], has_values));
         const word value = carried[i];
         const size_t slot =
             insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL, &stored);
@@ -184,7 +182,7 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
     const jb_hash_table in = *table;
     const word *const keys = batch->keys;
     const size_t count = padded_count(batch);
-    home_buckets(homes, table, batch, in.prefetch);
+    home_buckets(homes, table, batch, in.prefetch ? PREFETCH_ROWS : 0);
     found->hits = (jb_mask){{0}};
     for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
         prefetch_lines(batch, line);

@@ -100,9 +100,10 @@ const jb_runtime_filter *jb_make_filter(jb_job *job, jb_filter kind) {
     jb_runtime_filter *const filter = jb_allocate_zeroed(&job->arena, sizeof *filter, job->error);
     const jb_piece keys = jb_quietly(jb_whole(&job->inputs[job->build]));
     const bool made =
-        filter &&
-        (kind == JB_FILTER_BLOOM ? make_bloom(job, filter, keys)
-                                 : jb_hash_index_parallel(job, true, JB_FIND_HITS, &filter->set));
+        filter && (kind == JB_FILTER_BLOOM
+                       ? make_bloom(job, filter, keys)
+                       : jb_hash_index_parallel(job, true, jb_whole_table_size(job, JB_FIND_HITS),
+                                                JB_FIND_HITS, &filter->set));
     jb_end_phase(job->profile, JB_PHASE_FILTER);
     return made ? filter : NULL;
 }

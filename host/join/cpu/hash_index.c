@@ -20,9 +20,10 @@ static size_t bucket_slots(const jb_job *job) {
 }
 
 // A byte for each lookup repays the clearing of that byte, for as long as the table stays in L3.
-static size_t shared_spare_bytes(const jb_job *job) {
-    return jb_clamp(job->inputs[job->probe].active_rows, jb_l2_bytes(job) / 2,
-                    jb_l3_share(jb_pool_topology(job->pool)));
+jb_table_size jb_whole_table_size(jb_job *job, jb_find need) {
+    return (jb_table_size){jb_build_span(job, need), job->inputs[job->build].active_rows,
+                           jb_clamp(job->inputs[job->probe].active_rows, jb_l2_bytes(job) / 2,
+                                    jb_l3_share(jb_pool_topology(job->pool)))};
 }
 
 // A table that stays within `spare_bytes` gets up to twice the slots, and then hardly overflows.
@@ -32,14 +33,19 @@ static size_t buckets_for(const jb_job *job, size_t keys, size_t spare_bytes, jb
     return jb_round_up(jb_clamp(fitting, usual, 2 * usual), JB_BUCKET_GROUP);
 }
 
+size_t jb_table_bytes(const jb_job *job, jb_key_span span, jb_find need) {
+    const size_t rows = job->inputs[job->build].active_rows, width = job->kernels->width;
+    return span.slots
+               ? jb_direct_bytes(need == JB_FIND_HITS ? span.slots : jb_max(span.slots, rows),
+                                 width, need)
+               : jb_hashed_bytes(rows, width, need);
+}
+
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
                                       size_t row_bytes, size_t fewest) {
-    const size_t rows = job->inputs[job->build].active_rows, width = job->kernels->width;
-    const size_t table_bytes =
-        span.slots ? jb_direct_bytes(need == JB_FIND_HITS ? span.slots : jb_max(span.slots, rows),
-                                     width, need)
-                   : jb_hashed_bytes(rows, width, need);
-    const size_t bytes = table_bytes + rows * row_bytes, most = jb_most_partitions(job);
+    const size_t bytes =
+        jb_table_bytes(job, span, need) + job->inputs[job->build].active_rows * row_bytes;
+    const size_t most = jb_most_partitions(job);
     const size_t in_l2 = jb_partition_count(bytes, jb_l2_bytes(job) / 2, most / 2);
     const size_t in_l3 = jb_partition_count(bytes, jb_l2_bytes(job) * MOST_L2_MULTIPLE, most);
     const size_t count = jb_max(jb_max(in_l2, in_l3), fewest);
@@ -228,13 +234,13 @@ static bool estimate_region_keys(jb_job *job, const jb_piece *partitions, size_t
     return true;
 }
 
-bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index) {
+bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_table_size size, jb_find need,
+                            jb_index *index) {
     jb_piece rows = jb_whole(&job->inputs[job->build]);
     rows.quiet = quiet;
-    const jb_key_span span = jb_build_span(job, need);
+    const jb_key_span span = size.span;
     const jb_partitioning how = jb_table_partitioning(job, span, need, 0, 1);
     const size_t count = how.count;
-    const jb_table_size size = {span, job->inputs[job->build].active_rows, shared_spare_bytes(job)};
     if (count <= JB_MOST_SERIAL_REGIONS)
         return jb_hash_index(job->workers, rows, size, need, index);
 

@@ -7,6 +7,9 @@
 // With half of a hash table's slots filled, 4% of keys overflow a bucket of four.
 enum { JB_SLOTS_PER_KEY = 2 };
 
+// Of one table for the whole build side, with no room to spare.
+size_t jb_table_bytes(const jb_job *job, jb_key_span span, jb_find need);
+
 // At least `fewest` partitions, that leave each one's table and `row_bytes` for each row in half of
 // L2, as far as that pays.
 jb_partitioning jb_table_partitioning(const jb_job *job, jb_key_span span, jb_find need,
@@ -19,12 +22,15 @@ typedef struct {
     size_t keys, spare_bytes;
 } jb_table_size;
 
+jb_table_size jb_whole_table_size(jb_job *job, jb_find need);
+
 // On one thread.
 bool jb_hash_index(jb_worker *worker, jb_piece rows, jb_table_size size, jb_find need,
                    jb_index *index);
 
 // Of the whole build side, on all threads. A quiet index leaves the side as it is, for another.
-bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_find need, jb_index *index);
+bool jb_hash_index_parallel(jb_job *job, bool quiet, jb_table_size size, jb_find need,
+                            jb_index *index);
 
 void jb_hash_find(const jb_job *job, const jb_index *index, const jb_batch *batch, jb_find need,
                   jb_found *found);

@@ -22,7 +22,7 @@ typedef struct {
     const jb_index *swept;
 } sharing;
 
-static size_t morsel_rows(const jb_job *job, const jb_pairing *pairing) {
+size_t jb_morsel_rows(const jb_job *job, const jb_pairing *pairing) {
     const size_t fair = pairing->probe.rows / (job->threads * TASKS_PER_THREAD);
     // Merging a morsel passes over all the sorted keys, so it should be no shorter than they are.
     const size_t rows = jb_clamp(fair, jb_divide_up(SMALLEST_TASK, pairing->index.longest_run),
@@ -45,7 +45,7 @@ void jb_probe_shared(jb_job *job, jb_pairing *pairings, size_t count, jb_probe_f
     size_t morsel_count = 0;
     for (size_t i = 0; i < count; i++) {
         pairings[i].index.shared = job->threads > 1;
-        morsel_count += jb_divide_up(pairings[i].probe.rows, morsel_rows(job, &pairings[i]));
+        morsel_count += jb_divide_up(pairings[i].probe.rows, jb_morsel_rows(job, &pairings[i]));
     }
     morsel *const morsels = jb_job_allocate(job, morsel_count * sizeof *morsels);
     if (!morsels)
@@ -53,7 +53,7 @@ void jb_probe_shared(jb_job *job, jb_pairing *pairings, size_t count, jb_probe_f
     for (size_t i = 0, made = 0; i < count; i++)
         for (jb_piece rest = pairings[i].probe; rest.rows; made++)
             morsels[made] =
-                (morsel){&pairings[i].index, jb_take(&rest, morsel_rows(job, &pairings[i]))};
+                (morsel){&pairings[i].index, jb_take(&rest, jb_morsel_rows(job, &pairings[i]))};
     sharing s = {.job = job, .probe = probe, .morsels = morsels};
     jb_parallel(job->pool, morsel_count, 1, probe_morsels, &s);
     for (size_t i = 0; i < count; i++) {

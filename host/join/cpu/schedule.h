@@ -11,6 +11,9 @@ typedef struct {
     jb_piece probe;
 } jb_pairing;
 
+// How many of its probe rows a thread takes at a time.
+size_t jb_morsel_rows(const jb_job *job, const jb_pairing *pairing);
+
 // All threads probe the indexes in morsels, and then emit their marked rows.
 void jb_probe_shared(jb_job *job, jb_pairing *pairings, size_t count, jb_probe_fn *probe);
 
