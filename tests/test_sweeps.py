@@ -150,6 +150,18 @@ def test_a_long_sweep_is_saved_whole_as_csv(jb):
     assert [int(record["rows"]) for record in records] == list(range(1, 301))
 
 
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_floor_is_shown_only_if_it_was_measured(jb, bare):
+    shown = jb("run", *SMALL, "--repetitions", 1, "-o", "out.json", *["--bare"] * bare)
+    (floor,) = (line.split()[-3] for line in shown.splitlines() if line.endswith("yes"))
+    assert (floor == "-") if bare else floor.endswith("%")
+    assert not (bare and "ceilings" in shown)
+    jb("export", "out.json", "-o", "out.csv")
+    assert ("floor_time" in (jb.folder / "out.csv").read_text()) != bare
+    jb("report", "out.json", "-o", "page.html")
+    assert ("Floor" in read(jb.folder / "page.html", heads="texts('#cases th')")["heads"]) != bare
+
+
 def test_google_benchmarks_variables_change_nothing(jb):
     settings = {"OUT": "kept", "LIST_TESTS": "1", "MIN_WARMUP_TIME": "0.01"}
     env = {**os.environ, **{f"BENCHMARK_{name}": value for name, value in settings.items()}}

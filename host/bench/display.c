@@ -114,10 +114,14 @@ static void show_row(const jb_measurement *m, int method_width, double best_seco
         putchar('\n');
         return;
     }
-    printf(" %8s %6.1f%%%c%8s %7s %5.0f%% %7.2fx  yes", jb_spell_seconds(m->median_seconds).text,
+    jb_spelling floor = {"-"};
+    if (m->copy_rate > 0)
+        snprintf(floor.text, sizeof floor.text, "%.0f%%",
+                 100 * m->floor_seconds / m->median_seconds);
+    printf(" %8s %6.1f%%%c%8s %7s %6s %7.2fx  yes", jb_spell_seconds(m->median_seconds).text,
            100 * m->spread, jb_is_unstable(m) ? '*' : ' ', jb_spell_seconds(m->cold_seconds).text,
-           jb_spell_quantity((double)m->input_rows / m->median_seconds).text,
-           100 * m->floor_seconds / m->median_seconds, m->median_seconds / best_seconds);
+           jb_spell_quantity((double)m->input_rows / m->median_seconds).text, floor.text,
+           m->median_seconds / best_seconds);
     jb_show_decision(&m->spark, &m->of->spark);
     if (m->chosen.filter != JB_FILTER_NONE)
         printf("\n    the %s filter pruned %s rows, with %.2g%% false positives",

@@ -63,7 +63,7 @@ static void put_figures(maker *m, const jb_saved_case *c) {
     put_new(m, "median_ms", json_real(1e3 * jb_quantile(c->seconds, c->repetitions, 0.5)));
     put_new(m, "spread", json_real(jb_spread(c->seconds, c->repetitions)));
     for (size_t i = 0; i < JB_COUNT(fields); i++)
-        put(m, fields[i], json_object_get(c->typical, fields[i]), false);
+        put(m, fields[i], jb_saved_figure(c, fields[i]), false);
     put_members(m, c->typical, "phases", false);
     put_members(m, c->typical, "counters", false);
 }

@@ -30,7 +30,7 @@ static json_t *describe_case(const jb_saved_case *c) {
         json_pack("{sI s[fff]}", "repetitions", (json_int_t)c->repetitions, "quartiles",
                   milliseconds_at(c, 0.25), milliseconds_at(c, 0.5), milliseconds_at(c, 0.75)));
     for (size_t i = 0; i < JB_COUNT(shown); i++) {
-        json_t *const field = json_object_get(c->typical, shown[i]);
+        json_t *const field = jb_saved_figure(c, shown[i]);
         failures |= field ? json_object_set(description, shown[i], field) : 0;
     }
     if (!failures)

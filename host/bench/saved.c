@@ -199,6 +199,12 @@ const jb_saved_case *jb_saved_find(const jb_saved_run *run, const char *name) {
     return place ? &run->cases[json_integer_value(place)] : NULL;
 }
 
+// A run that measures no ceilings saves a floor of 0.
+json_t *jb_saved_figure(const jb_saved_case *c, const char *field) {
+    json_t *const figure = json_object_get(c->typical, field);
+    return strcmp(field, "floor_time") == 0 && json_number_value(figure) == 0 ? NULL : figure;
+}
+
 const char *jb_skip_reason(const jb_saved_run *run, const char *name) {
     return jb_text_in(json_object_get(run->skips, name), "reason");
 }

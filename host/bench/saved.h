@@ -38,5 +38,8 @@ void jb_saved_release(jb_saved_run *run);
 // NULL if the run has no case of that name.
 const jb_saved_case *jb_saved_find(const jb_saved_run *run, const char *name);
 
+// A field of the case's typical row, or NULL if it was not measured.
+json_t *jb_saved_figure(const jb_saved_case *c, const char *field);
+
 // Why the run has no time for a case, or NULL if it does not say.
 const char *jb_skip_reason(const jb_saved_run *run, const char *name);

@@ -47,7 +47,8 @@ void jb_warn_of_settings(json_t *context, const jb_machine *machine) {
     if (strcmp(pages, "always") != 0 && strcmp(pages, "madvise") != 0)
         warn(context, json_string("huge pages: there are none, which slows large joins; write "
                                   "madvise to /sys/kernel/mm/transparent_hugepage/enabled"));
-    if (jb_uncached_bytes(machine->all_cores) > jb_memory_room() / JB_CEILING_SHARE)
+    if (!machine->bare &&
+        jb_uncached_bytes(machine->all_cores) > jb_memory_room() / JB_CEILING_SHARE)
         warn(context, json_string("memory: there is too little to measure the ceilings well "
                                   "outside the caches, so floors may be too low"));
 }
