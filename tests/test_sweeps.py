@@ -20,6 +20,7 @@ from conftest import BINARY, ROOT
 LEAN = ("--memory-limit", "64M")
 SMALL = ("--left-rows", 3000, "--right-rows", 1000, *LEAN)
 COMPARE_PY = "/usr/share/benchmark/compare.py"
+UNFINISHED = "unfinished work: {} did not reach its end, so some cases may be absent"
 
 
 pytestmark = pytest.mark.usefixtures("no_opencl")
@@ -289,6 +290,7 @@ def test_an_ended_sweep_loses_no_case_and_resumes(jb, ending):
     assert ending == signal.SIGKILL or not list(jb.folder.glob("*.partial"))
     before = load(path)
     assert len(names(before)) == 13
+    assert notes(jb, "export", "out.json") == [f"out.json has {UNFINISHED.format('the run')}"]
     suite = write_suite(jb, *quick, {"left-rows": 7})
     shown = jb("run", suite, *options, "--resume")
     assert "13 of 14 cases are done" in shown
@@ -296,6 +298,8 @@ def test_an_ended_sweep_loses_no_case_and_resumes(jb, ending):
     after = load(path)
     assert after["benchmarks"][: len(before["benchmarks"])] == before["benchmarks"]
     assert len(set(names(after))) == len(names(after)) == 14
+    assert "unfinished" not in shown
+    assert notes(jb, "export", "out.json") == []
 
 
 def test_resume_retries_skips_and_refuses_other_runs(jb):
@@ -400,6 +404,33 @@ def test_a_missing_shard_is_remembered_until_it_comes(jb):
     context = load(jb.folder / "whole.json")["context"]
     assert (sorted(context["shards"]), context["warnings"]) == (["1/3", "2/3", "3/3"], [])
     assert notes(jb, "export", "p/1-3.json") == []
+
+
+def test_a_shard_that_stopped_is_named_until_it_is_resumed(jb):
+    def shard(number):
+        sweep = ("--left-rows", "1..6+1", "--right-rows", 3, "--repetitions", 1, "--bare")
+        return "run", *sweep, "--shard", f"{number}/3", "--resume", "-o", f"p/{number}.json"
+
+    (jb.folder / "p").mkdir()
+    jb(*shard(2))
+    one_save = jb.preloading("""#include <signal.h>
+        #include <stdio.h>
+        #include <fcntl.h>
+        int rename(const char *from, const char *to) {
+            renameat(AT_FDCWD, from, AT_FDCWD, to);
+            return raise(SIGKILL);
+        }""")
+    for number in (1, 3):
+        assert jb.call(*shard(number), env=one_save).returncode == -signal.SIGKILL
+    said = [f"p has {UNFINISHED.format(f'shard {number}/3')}" for number in (1, 3)]
+    assert notes(jb, "report", "p", "-o", "page.html") == said
+    assert notes(jb, "compare", "p", "p") == 2 * said
+    assert notes(jb, "export", "p", "-o", "whole.json") == said
+    assert len(notes(jb, "export", "whole.json")) == 2
+    jb(*shard(1))
+    assert notes(jb, "export", "p") == said[1:]
+    jb(*shard(3))
+    assert notes(jb, "export", "p") == []
 
 
 def test_exports_keep_the_figures_and_text_stays_text(jb):

@@ -29,7 +29,8 @@ typedef struct {
 #define JB_RESULT_FILES "[!.]*.json"
 
 // Reads a result file, or a folder of them as the pieces of one sweep, with the first piece's
-// context and a warning in it of missing shards. Release the run whether or not this succeeds.
+// context and warnings in it of missing and unfinished shards. Release the run whether or not this
+// succeeds.
 bool jb_saved_load(jb_saved_run *run, const char *path, jb_error *error);
 // The same for results that are in memory, which the run then shares.
 bool jb_saved_view(jb_saved_run *run, json_t *results, jb_error *error);

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/fields.h"
 #include "plan/passage.h"
 #include "runtime/error.h"
 
-static const char SUBJECT[] = "missing shards: ";
+static const char MISSING[] = "missing shards: ", UNFINISHED[] = "unfinished work: ";
 
 // A longer list is cut short, so that the line stays readable.
 enum { MOST_RANGES = 32 };
@@ -56,26 +57,25 @@ static void say_missing(jb_passage *missing, const json_t *shards, size_t count)
         jb_say(missing, " of %zu", count);
 }
 
-// The index of the warning, or the length of the list.
-static size_t find_warning(const json_t *warnings) {
-    size_t i = 0;
-    for (; i < json_array_size(warnings); i++) {
-        const char *const text = json_string_value(json_array_get(warnings, i));
-        if (text && strncmp(text, SUBJECT, strlen(SUBJECT)) == 0)
-            break;
-    }
-    return i;
+static bool is_about(const json_t *warning, const char *subject) {
+    const char *const text = json_string_value(warning);
+    return text && strncmp(text, subject, strlen(subject)) == 0;
 }
 
-// The first file may be an earlier export, whose warning is then out of date.
-static bool replace_warning(json_t *context, const char *missing) {
+// A file may lack the list.
+static json_t *warnings_of(json_t *context) {
     if (!json_is_array(json_object_get(context, "warnings")))
-        JB_TRY(json_object_set_new(context, "warnings", json_array()) == 0);
-    json_t *const warnings = json_object_get(context, "warnings");
-    json_array_remove(warnings, find_warning(warnings));
-    return !*missing || json_array_insert_new(warnings, 0,
-                                              json_sprintf("%s%s, so some cases may be absent",
-                                                           SUBJECT, missing)) == 0;
+        json_object_set_new(context, "warnings", json_array());
+    return json_object_get(context, "warnings");
+}
+
+// Puts the text first, in place of what an earlier run or export said. NULL leaves nothing.
+static bool replace_warning(json_t *context, const char *subject, const char *text) {
+    json_t *const warnings = warnings_of(context);
+    for (size_t i = json_array_size(warnings); i-- > 0;)
+        if (is_about(json_array_get(warnings, i), subject))
+            json_array_remove(warnings, i);
+    return !text || json_array_insert_new(warnings, 0, json_sprintf("%s%s", subject, text)) == 0;
 }
 
 bool jb_record_shards(json_t *context, json_t *shards) {
@@ -93,10 +93,27 @@ bool jb_record_shards(json_t *context, json_t *shards) {
             say_missing(&missing, shards, count);
         counted[count] = true;
     }
-    return replace_warning(context, missing.text);
+    const bool any = *missing.text;
+    jb_say(&missing, ", so some cases may be absent");
+    return replace_warning(context, MISSING, any ? missing.text : NULL);
 }
 
-const char *jb_missing_shards(const json_t *context) {
-    const json_t *const warnings = json_object_get(context, "warnings");
-    return json_string_value(json_array_get(warnings, find_warning(warnings)));
+bool jb_mark_unfinished(json_t *context, bool unfinished) {
+    const char *const shard = jb_text_in(context, "shard");
+    jb_passage text = {""};
+    jb_say(&text, "%s%s did not reach its end, so some cases may be absent",
+           shard ? "shard " : "the run", shard ? shard : "");
+    return replace_warning(context, UNFINISHED, unfinished ? text.text : NULL);
+}
+
+bool jb_pass_on_unfinished(json_t *context, const json_t *piece) {
+    const json_t *const warnings = json_object_get(piece, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (is_about(json_array_get(warnings, i), UNFINISHED))
+            JB_TRY(json_array_append(warnings_of(context), json_array_get(warnings, i)) == 0);
+    return true;
+}
+
+bool jb_warns_of_absence(const json_t *warning) {
+    return is_about(warning, MISSING) || is_about(warning, UNFINISHED);
 }

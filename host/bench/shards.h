@@ -1,4 +1,4 @@
-// Which shards of a sweep a folder of result files has, and which it lacks.
+// What the result files of a sweep lack: whole shards, or the last cases of a run.
 #pragma once
 
 #include <jansson.h>
@@ -11,7 +11,13 @@ bool jb_add_shards(json_t *shards, const json_t *context);
 // Lists them in the context of the whole, with a warning if any is missing.
 bool jb_record_shards(json_t *context, json_t *shards);
 
-// That warning, or NULL.
-const char *jb_missing_shards(const json_t *context);
+// Adds or removes the warning that a run's file has until its last case is done.
+bool jb_mark_unfinished(json_t *context, bool unfinished);
+
+// Gives the context of the whole the warnings of that kind which one piece has.
+bool jb_pass_on_unfinished(json_t *context, const json_t *piece);
+
+// Whether a warning is of missing shards or of an unfinished run.
+bool jb_warns_of_absence(const json_t *warning);
 
 enum { JB_MOST_SHARDS = 65536 };

@@ -126,8 +126,11 @@ void jb_note_tables(const jb_invocation *in, const jb_table tables[2]) {
 
 bool jb_load_results(jb_saved_run *run, const char *path, jb_error *error) {
     JB_TRY(jb_saved_load(run, path, error));
-    const char *const missing = jb_missing_shards(json_object_get(run->root, "context"));
-    if (missing)
-        note(jb_format(&run->arena, error, "%s has %s", path, missing));
+    const json_t *const warnings =
+        json_object_get(json_object_get(run->root, "context"), "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (jb_warns_of_absence(json_array_get(warnings, i)))
+            note(jb_format(&run->arena, error, "%s has %s", path,
+                           json_string_value(json_array_get(warnings, i))));
     return !jb_failed(error);
 }

@@ -13,5 +13,5 @@ void jb_note_query(const jb_invocation *invocation, const jb_query *query);
 // The same for the invocation's condition. One that does not fit the tables gets no notes.
 void jb_note_tables(const jb_invocation *invocation, const jb_table tables[2]);
 
-// As jb_saved_load, with a note of any shards that are missing.
+// As jb_saved_load, with a note of any shards that are missing or unfinished.
 bool jb_load_results(jb_saved_run *run, const char *path, jb_error *error);

@@ -121,13 +121,14 @@ static bool measure(run_state *s, jb_load start, jb_error *error) {
     jb_warn_of_settings(context, sweep->machine);
     jb_warn_of_load(context, sweep->machine, start);
     jb_show_early_warnings(context);
+    JB_TRY(jb_mark_unfinished(context, true) || JB_FAIL(error, "out of memory"));
     jb_counters counters;
     jb_counters_open(sweep->repeating.counters = &counters);
     const bool measured = jb_run_sweep(sweep, error);
     jb_counters_close(&counters);
     sweep->repeating.counters = NULL;
     jb_warn_of_load(context, sweep->machine, start);
-    return measured;
+    return measured && jb_mark_unfinished(context, false);
 }
 
 static bool check_output(const jb_invocation *in, jb_error *error) {
