@@ -125,6 +125,7 @@ def test_other_refusals(jb):
         ("10.0 MiB", "broadcast-hash", "at 10 MB"),
         ("10.1 MiB", "sort-merge", "at 1.5 GB and 10.1 MB"),
         ("2.5 TiB", "sort-merge", "at 1.5 GB and 2.5 TB"),
+        ("8.0 EiB", "sort-merge", "at 1.5 GB and 8192 PB"),
     ],
 )
 def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy, read):

@@ -34,7 +34,8 @@ static bool parse_size(const char *text, double *bytes) {
     const double count = strtod(text, &unit);
     JB_TRY(unit != text && !strpbrk(unit, "0123456789"));
     snprintf(one, sizeof one, "1%s", unit + strspn(unit, " "));
-    JB_TRY(jb_read_spark_bytes(one, bytes));
+    // Settings have no such unit, but a plan gives 8.0 EiB for a side of unknown size.
+    JB_TRY(jb_read_spark_bytes(strcasecmp(one, "1EiB") == 0 ? "1024p" : one, bytes));
     *bytes = round(*bytes * count) + 0.0;
     return count >= 0 && *bytes <= 0x1p63;
 }
