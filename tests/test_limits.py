@@ -160,6 +160,25 @@ def test_one_usable_core_and_more_threads_than_cores(jb):
 
 
 @pytest.mark.parametrize(
+    ("cpuinfo", "model"),
+    [
+        ("CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n", "AArch64 implementer 0x41 part 0xd0c"),
+        ("", "unknown CPU"),
+    ],
+)
+def test_a_processor_with_no_name(jb, cpuinfo, model):
+    (jb.folder / "cpuinfo").write_text(f"processor\t: 0\n{cpuinfo}")
+    env = jb.preloading("""#include <string.h>
+        void *fopen64(const char *path, const char *mode);
+        void *fopen(const char *path, const char *mode) {
+            return fopen64(strcmp(path, "/proc/cpuinfo") ? path : "cpuinfo", mode);
+        }""")
+    tiny = ("--left-rows", 9, "--right-rows", 3, "--bare")
+    results = jb.results(*tiny, env={**env, "HWLOC_SYNTHETIC": "package:1 core:1 pu:1"})
+    assert results["context"]["topology"]["model"] == model
+
+
+@pytest.mark.parametrize(
     ("synthetic", "counts", "pinning"),
     [
         ("package:2 [numa(memory=4GiB)] l3:1 l2:3 core:1 pu:2", (2, 2, 6, 12), [0, 2, 4, 6, 8, 10]),

@@ -97,6 +97,17 @@ const char *jb_huge_page_mode(const char *root) {
                                         : "unknown";
 }
 
+void jb_name_cpu_by_numbers(const char *root, char *name, size_t size) {
+    char lines[2][LINE];
+    const char *const implementer =
+        find_line(lines[0], root, "proc/cpuinfo", "CPU implementer\t: ");
+    const char *const part = find_line(lines[1], root, "proc/cpuinfo", "CPU part\t: ");
+    if (*implementer && *part)
+        snprintf(name, size, "AArch64 implementer %.8s part %.8s", implementer, part);
+    else
+        snprintf(name, size, "unknown CPU");
+}
+
 jb_governor jb_slow_governor(const char *root, hwloc_const_cpuset_t cpus) {
     jb_governor governor = {""};
     for (int cpu = -1; !*governor.name && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;) {

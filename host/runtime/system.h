@@ -10,6 +10,10 @@ size_t jb_available_memory(const char *root);
 // Transparent huge pages, for this process: always, madvise, never or unknown.
 const char *jb_huge_page_mode(const char *root);
 
+// An AArch64 CPU has no name, only numbers for the designer and the design of its first core, which
+// hwloc 2.9 does not read. Without those it is "unknown CPU".
+void jb_name_cpu_by_numbers(const char *root, char *name, size_t size);
+
 typedef struct {
     char name[32];
 } jb_governor;

@@ -1,9 +1,11 @@
 #include "runtime/topology.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "runtime/basics.h"
+#include "runtime/system.h"
 
 // For machines that do not tell their cache sizes: the smallest in current servers.
 enum { ASSUMED_L1 = 32 << 10, ASSUMED_L2 = 512 << 10, ASSUMED_L3 = 8 << 20 };
@@ -40,7 +42,6 @@ bool jb_topology_load(jb_topology *topology, jb_error *error) {
     const char *const model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     *topology = (jb_topology){
         .hwloc = hwloc,
-        .model = model ? model : "unknown CPU",
         .packages = count_of(hwloc, HWLOC_OBJ_PACKAGE),
         .numa_nodes = count_of(hwloc, HWLOC_OBJ_NUMANODE),
         .cores = (size_t)hwloc_get_nbobjs_by_depth(
@@ -51,6 +52,10 @@ bool jb_topology_load(jb_topology *topology, jb_error *error) {
         .l3_bytes = cache_bytes(hwloc, HWLOC_OBJ_L3CACHE, ASSUMED_L3),
         .memory_bytes = hwloc_get_root_obj(hwloc)->total_memory,
     };
+    if (model)
+        snprintf(topology->model, sizeof topology->model, "%s", model);
+    else
+        jb_name_cpu_by_numbers("", topology->model, sizeof topology->model);
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     hwloc_topology_t hwloc;
-    const char *model;
+    char model[128];
     size_t packages, numa_nodes, cores, hardware_threads;
     size_t l1_bytes, l2_bytes, l3_bytes; // one data cache of each level
     size_t memory_bytes;
