@@ -135,6 +135,15 @@ def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy, read):
     assert read in spark["why"]
 
 
+def test_explain_says_when_it_scales_the_sizes_down(jb):
+    def why(left):
+        sizes = ("--left-bytes", left, "--right-bytes", "48MB")
+        return json.loads(jb("explain", *sizes, "--on", "id", "--json"))["auto"]["why"]
+
+    assert why("47GB").startswith(f"The right side has about {2 << 20} rows")
+    assert "for sides 64 times smaller. The right side has about 32768 rows" in why("3TB")
+
+
 @pytest.mark.parametrize(
     ("kind", "hints", "followed", "other"),
     [

@@ -71,6 +71,10 @@ static void imagine_rows(explanation *x) {
         fmax(STATED_ROW_BYTES, fmax(x->stated_bytes[0], x->stated_bytes[1]) / (JB_MAX_ROWS - 1));
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         x->tables[side].rows = (size_t)ceil(x->stated_bytes[side] / row_bytes);
+    if (row_bytes > STATED_ROW_BYTES)
+        jb_say(&x->our_why,
+               "A join here cannot have so many rows, so this is for sides %.3g times smaller. ",
+               row_bytes / STATED_ROW_BYTES);
 }
 
 static bool pose(explanation *x, jb_error *error) {
