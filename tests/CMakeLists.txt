@@ -11,13 +11,14 @@ target_link_libraries(ask_statistics PRIVATE jb_host)
 add_library(support STATIC support.c)
 target_link_libraries(support PUBLIC jb_host PkgConfig::cmocka)
 
-foreach(name runtime check joins auto primitives devices all_kernels)
+foreach(name runtime check joins auto primitives devices order all_kernels)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE support)
   if(NOT name STREQUAL all_kernels) # scripts/test runs that one under Oclgrind
     add_test(NAME ${name} COMMAND test_${name})
   endif()
 endforeach()
+target_link_options(test_order PRIVATE LINKER:--wrap=jb_parallel)
 include(faults.cmake)
 add_test(NAME opencl_joins COMMAND test_joins opencl)
 

@@ -14,11 +14,8 @@ static bool write_tables(jb_table tables[2], const jb_workload *workload, jb_inv
         JB_TRY(folders[side] && jb_make_empty_folder(folders[side], error));
     }
     JB_TRY(jb_generate(tables, workload, pool, error));
-    for (size_t side = 0; side < 2; side++) {
-        jb_rows rows;
-        JB_TRY(jb_rows_of_table(&rows, &tables[side], error) &&
-               jb_npy_write(folders[side], &rows, pool, error));
-    }
+    for (size_t side = 0; side < 2; side++)
+        JB_TRY(jb_npy_write(folders[side], &tables[side], pool, error));
     const char *const condition = jb_workload_condition(workload, &in->arena, error);
     JB_TRY(condition);
     printf("wrote %s and %s, to be joined on: %s\n", folders[JB_LEFT], folders[JB_RIGHT],

@@ -15,8 +15,8 @@ bool jb_npy_start(jb_writer *writer, const char *folder, const jb_rows *sources,
 // start.
 bool jb_npy_finish(jb_writer *writer, bool keep, jb_error *error);
 
-// Both of those, for rows that are all there.
-bool jb_npy_write(const char *folder, const jb_rows *rows, jb_pool *pool, jb_error *error);
+// Both of those, for a table, whose rows keep their order.
+bool jb_npy_write(const char *folder, jb_table *table, jb_pool *pool, jb_error *error);
 
 #define JB_NPY_MAGIC "\x93NUMPY"
 #define JB_NPY_SUFFIX ".npy"

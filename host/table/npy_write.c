@@ -29,6 +29,7 @@ typedef struct {
     size_t array_count;
     array *arrays; // each column's values, then its flags
     atomic_size_t rows;
+    bool keeps_order; // there is one chunk, whose rows keep their places
     jb_arena arena;
 } npy_folder;
 
@@ -83,7 +84,8 @@ static bool write_flags(const npy_folder *f, array *a, const jb_column *column, 
 static void write_rows(const jb_writer *writer, const jb_chunk *chunk, size_t begin, size_t end,
                        jb_error *error) {
     npy_folder *const f = writer->target;
-    const size_t place = atomic_fetch_add(&f->rows, end - begin);
+    const size_t claimed = atomic_fetch_add(&f->rows, end - begin);
+    const size_t place = f->keeps_order ? begin : claimed;
     for (size_t i = 0; i < writer->column_count && !jb_failed(error); i++) {
         const jb_column *const column = &chunk->columns[i];
         array *const values = &f->arrays[2 * i], *const flags = values + 1;
@@ -185,9 +187,12 @@ bool jb_npy_finish(jb_writer *writer, bool keep, jb_error *error) {
     return keep;
 }
 
-bool jb_npy_write(const char *folder, const jb_rows *rows, jb_pool *pool, jb_error *error) {
+bool jb_npy_write(const char *folder, jb_table *table, jb_pool *pool, jb_error *error) {
+    jb_rows rows;
+    JB_TRY(jb_rows_of_table(&rows, table, error));
     jb_writer writer = {.pool = pool};
-    const bool written = jb_npy_start(&writer, folder, rows, false, error) &&
-                         jb_write_chunks(&writer, rows->chunks, error);
-    return jb_npy_finish(&writer, written, error);
+    const bool started = jb_npy_start(&writer, folder, &rows, false, error);
+    if (started)
+        ((npy_folder *)writer.target)->keeps_order = true;
+    return jb_npy_finish(&writer, started && jb_write_chunks(&writer, rows.chunks, error), error);
 }
