@@ -79,6 +79,12 @@ def test_a_table_that_comes_through_standard_input_is_an_input(jb):
         assert "over an input" in refuses_and_changes_nothing(jb, *command, stdin=table)
 
 
+def test_two_summaries_do_not_share_a_file(jb):
+    for name in ("summary", "./summary", "pieces/../summary"):
+        both = ("--markdown", "summary", "--junit", name)
+        assert "the same file" in refuses_and_changes_nothing(jb, *COMPARE.split(), *both)
+
+
 def test_the_program_does_not_replace_itself(jb):
     copy = shutil.copy(BINARY, jb.folder / "copy")
     line = refuses_and_changes_nothing(jb, *JOIN.split(), "-o", copy, executable=copy)

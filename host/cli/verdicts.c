@@ -33,12 +33,15 @@ static bool read_margin(double *margin, const char *text, jb_error *error) {
     return true;
 }
 
-static bool check_writable(const char *path, jb_error *error) {
+// `place` is given a name that is the same however the path is spelled; a pipe or device has none.
+static bool check_writable(const char *path, char place[PATH_MAX], jb_error *error) {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return true; // closing it would end its reader
     jb_new_file file;
     JB_TRY(jb_new_file_open(&file, path, error));
+    if (!realpath(file.partial, place))
+        *place = '\0';
     jb_new_file_close(&file, false, error);
     return true;
 }
@@ -46,8 +49,7 @@ static bool check_writable(const char *path, jb_error *error) {
 bool jb_prepare_verdicts(jb_changes *changes, const jb_invocation *in, jb_error *error) {
     const char *const markdown = in->options[JB_OPTION_MARKDOWN];
     const char *const junit = in->options[JB_OPTION_JUNIT];
-    if (markdown && junit && strcmp(markdown, junit) == 0)
-        return JB_FAIL(error, "--markdown and --junit name the same file");
+    char places[JB_COUNT(summaries)][PATH_MAX] = {""};
     JB_TRY(read_margin(&changes->margin, in->options[JB_OPTION_MARGIN], error));
     for (size_t i = 0; i < JB_COUNT(summaries); i++) {
         jb_output_kind kind = summaries[i].kind;
@@ -55,8 +57,11 @@ bool jb_prepare_verdicts(jb_changes *changes, const jb_invocation *in, jb_error 
         const char *const path = jb_output_path(in, kind.option);
         JB_TRY(!path ||
                (jb_check_output(in, &kind, error) && jb_check_overwrite(in, kind.option, error) &&
-                check_writable(path, error)));
+                check_writable(path, places[i], error)));
     }
+    if (markdown && junit &&
+        (strcmp(markdown, junit) == 0 || (*places[0] && strcmp(places[0], places[1]) == 0)))
+        return JB_FAIL(error, "--markdown and --junit name the same file");
     return true;
 }
 
