@@ -125,6 +125,7 @@ def test_other_refusals(jb):
         ("10.0 MiB", "broadcast-hash", "at 10 MB"),
         ("10.1 MiB", "sort-merge", "at 1.5 GB and 10.1 MB"),
         ("2.5 TiB", "sort-merge", "at 1.5 GB and 2.5 TB"),
+        ("8.0 EiB", "sort-merge", "at 1.5 GB and 8192 PB"),
     ],
 )
 def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy, read):
@@ -132,6 +133,15 @@ def test_explain_takes_sizes_as_spark_prints_them(jb, size, strategy, read):
     spark = json.loads(jb("explain", *sizes, "--on", "id", "--json"))["spark"]
     assert spark["strategy"] == strategy
     assert read in spark["why"]
+
+
+def test_explain_says_when_it_scales_the_sizes_down(jb):
+    def why(left):
+        sizes = ("--left-bytes", left, "--right-bytes", "48MB")
+        return json.loads(jb("explain", *sizes, "--on", "id", "--json"))["auto"]["why"]
+
+    assert why("47GB").startswith(f"The right side has about {2 << 20} rows")
+    assert "for sides 64 times smaller. The right side has about 32768 rows" in why("3TB")
 
 
 @pytest.mark.parametrize(

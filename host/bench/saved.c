@@ -87,6 +87,9 @@ static bool add_file(jb_saved_run *run, const char *path, json_t *shards, jb_err
         added = json_array_extend(json_object_get(run->root, lists[i]),
                                   json_object_get(root, lists[i])) == 0 ||
                 JB_FAIL(error, "out of memory");
+    added = added && (jb_pass_on_unfinished(json_object_get(run->root, "context"),
+                                            json_object_get(root, "context")) ||
+                      JB_FAIL(error, "out of memory"));
     json_decref(root);
     return added;
 }
@@ -197,6 +200,12 @@ void jb_saved_release(jb_saved_run *run) {
 const jb_saved_case *jb_saved_find(const jb_saved_run *run, const char *name) {
     const json_t *const place = json_object_get(run->places, name);
     return place ? &run->cases[json_integer_value(place)] : NULL;
+}
+
+// A run that measures no ceilings saves a floor of 0.
+json_t *jb_saved_figure(const jb_saved_case *c, const char *field) {
+    json_t *const figure = json_object_get(c->typical, field);
+    return strcmp(field, "floor_time") == 0 && json_number_value(figure) == 0 ? NULL : figure;
 }
 
 const char *jb_skip_reason(const jb_saved_run *run, const char *name) {

@@ -29,7 +29,8 @@ typedef struct {
 #define JB_RESULT_FILES "[!.]*.json"
 
 // Reads a result file, or a folder of them as the pieces of one sweep, with the first piece's
-// context and a warning in it of missing shards. Release the run whether or not this succeeds.
+// context and warnings in it of missing and unfinished shards. Release the run whether or not this
+// succeeds.
 bool jb_saved_load(jb_saved_run *run, const char *path, jb_error *error);
 // The same for results that are in memory, which the run then shares.
 bool jb_saved_view(jb_saved_run *run, json_t *results, jb_error *error);
@@ -37,6 +38,9 @@ void jb_saved_release(jb_saved_run *run);
 
 // NULL if the run has no case of that name.
 const jb_saved_case *jb_saved_find(const jb_saved_run *run, const char *name);
+
+// A field of the case's typical row, or NULL if it was not measured.
+json_t *jb_saved_figure(const jb_saved_case *c, const char *field);
 
 // Why the run has no time for a case, or NULL if it does not say.
 const char *jb_skip_reason(const jb_saved_run *run, const char *name);

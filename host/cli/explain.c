@@ -34,7 +34,8 @@ static bool parse_size(const char *text, double *bytes) {
     const double count = strtod(text, &unit);
     JB_TRY(unit != text && !strpbrk(unit, "0123456789"));
     snprintf(one, sizeof one, "1%s", unit + strspn(unit, " "));
-    JB_TRY(jb_read_spark_bytes(one, bytes));
+    // Settings have no such unit, but a plan gives 8.0 EiB for a side of unknown size.
+    JB_TRY(jb_read_spark_bytes(strcasecmp(one, "1EiB") == 0 ? "1024p" : one, bytes));
     *bytes = round(*bytes * count) + 0.0;
     return count >= 0 && *bytes <= 0x1p63;
 }
@@ -70,6 +71,10 @@ static void imagine_rows(explanation *x) {
         fmax(STATED_ROW_BYTES, fmax(x->stated_bytes[0], x->stated_bytes[1]) / (JB_MAX_ROWS - 1));
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)
         x->tables[side].rows = (size_t)ceil(x->stated_bytes[side] / row_bytes);
+    if (row_bytes > STATED_ROW_BYTES)
+        jb_say(&x->our_why,
+               "A join here cannot have so many rows, so this is for sides %.3g times smaller. ",
+               row_bytes / STATED_ROW_BYTES);
 }
 
 static bool pose(explanation *x, jb_error *error) {
