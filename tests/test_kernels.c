@@ -264,7 +264,7 @@ static void check_table(const jb_hash_table *table, jb_batch batch, jb_find need
     for (size_t i = 0; i < batch.count; i++)
         distinct += find(&a, i, get(&a, i)) == i;
     uint32_t slots[JB_BATCH];
-    CHECK(t->insert(table, &batch, slots) == distinct);
+    CHECK(t->insert(table, &batch, batch.count % 2, slots) == distinct);
 
     jb_batch probes = batch;
     probes.keys = at(&a, batch.count / 2);

@@ -23,7 +23,9 @@ static void direct_clear(const jb_hash_table *table, size_t first_slot, size_t s
     memset(table->fill + first_slot / 8, 0, last ? (slots / 32 + 1) * 4 : slots / 8);
 }
 
-static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch, uint32_t *out) {
+static size_t direct_insert(const jb_hash_table *table, const jb_batch *batch, bool mixed,
+                            uint32_t *out) {
+    (void)mixed;
     _Alignas(64) uint32_t slots[JB_BATCH];
     const word *const carried = batch->carried;
     word *const values = table->buckets;

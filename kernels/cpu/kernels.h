@@ -96,8 +96,10 @@ typedef struct {
     void (*clear)(const jb_hash_table *table, size_t first_bucket, size_t buckets);
     // Stores the keys not yet there, each with one of its carried words, and returns how many.
     // SIZE_MAX means that a group of buckets filled up: start again with a larger table. A table
-    // with values also tells each row's slot.
-    size_t (*insert)(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots);
+    // with values also tells each row's slot. Where new and repeated keys are `mixed`, it is faster
+    // not to branch on which a key is.
+    size_t (*insert)(const jb_hash_table *table, const jb_batch *batch, bool mixed,
+                     uint32_t *slots);
     void (*find)(const jb_hash_table *table, const jb_batch *batch, jb_find need, jb_found *found);
     // The values of `count` slots, which start and end on a bucket's boundary.
     void (*values)(const jb_hash_table *table, size_t first_slot, size_t count, void *out);

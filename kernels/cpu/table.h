@@ -50,55 +50,82 @@ INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_b
         __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
 }
 
-// Returns the key's slot, or SIZE_MAX if there is no room for it.
-INLINE size_t insert_key(void *buckets, uint8_t *fill, size_t home, word key, const word *value,
-                         size_t *stored) {
-    size_t at = home;
-    do {
-        word *const bucket = bucket_at(buckets, at, value);
-        const size_t slot = fill[at], met = simd_slot(bucket, key);
-        if (met < BUCKET_SLOTS)
-            return at * BUCKET_SLOTS + met;
-        if (__builtin_expect(slot < BUCKET_SLOTS, 1)) {
-            fill[at] = (uint8_t)(slot + 1);
-            bucket[slot] = key;
-            if (value)
-                bucket[BUCKET_SLOTS + slot] = *value;
-            ++*stored;
-            return at * BUCKET_SLOTS + slot;
-        }
-        fill[at] = BUCKET_SLOTS | JB_BUCKET_OVERFLOWED;
-    } while ((at = next_bucket(at)) != home);
-    return SIZE_MAX;
+typedef struct {
+    void *buckets;
+    uint8_t *fill;
+    const word *keys, *carried;
+    uint32_t *slots;
+    word *dump; // a bucket that takes the stores of repeated keys
+    size_t repeats;
+} inserting;
+
+INLINE void store_row(const inserting *in, word *place, size_t row, bool has_values) {
+    place[0] = in->keys[row];
+    if (has_values)
+        place[BUCKET_SLOTS] = in->carried[row];
 }
 
+// Puts a row's key in that bucket if it is not there yet. False if there is no room for it.
+INLINE bool insert_at(inserting *in, size_t at, size_t row, bool has_values, bool mixed) {
+    word *const bucket = bucket_at(in->buckets, at, has_values);
+    const size_t filled = in->fill[at];
+    size_t slot = simd_slot(bucket, in->keys[row]);
+    if (mixed) {
+        size_t repeat = slot < BUCKET_SLOTS;
+        __asm__("" : "+r"(repeat)); // keeps the compiler from branching after all
+        if (__builtin_expect((slot = slot < filled ? slot : filled) >= BUCKET_SLOTS, 0))
+            return false;
+        store_row(in, repeat ? in->dump : bucket + slot, row, has_values);
+        in->fill[at] = (uint8_t)(filled + 1 - repeat);
+        in->repeats += repeat;
+    } else if (slot < BUCKET_SLOTS) {
+        in->repeats++;
+    } else if (__builtin_expect((slot = filled) < BUCKET_SLOTS, 1)) {
+        in->fill[at] = (uint8_t)(filled + 1);
+        store_row(in, bucket + slot, row, has_values);
+    } else {
+        return false;
+    }
+    if (has_values)
+        in->slots[row] = (uint32_t)(at * BUCKET_SLOTS + slot);
+    return true;
+}
+
+// Rows whose home is full wait until the end, which keeps the main loop short.
 INLINE size_t insert_batch(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots,
-                           bool has_values) {
-    _Alignas(64) uint32_t homes[JB_BATCH + PREFETCH_ROWS];
-    const word *const keys = batch->keys, *const carried = batch->carried;
-    void *const buckets = table->buckets;
-    uint8_t *const fill = table->fill;
-    const size_t count = batch->count;
-    size_t stored = 0;
+                           bool has_values, bool mixed) {
+    _Alignas(64) uint32_t homes[JB_BATCH + INSERT_PREFETCH_ROWS];
+    uint32_t waiting[JB_BATCH];
+    word dump[2 * BUCKET_SLOTS];
+    const jb_batch rows = *batch;
+    inserting in = {table->buckets, table->fill, rows.keys, rows.carried, slots, dump, 0};
+    size_t waiting_count = 0;
     home_buckets(homes, table, batch, INSERT_PREFETCH_ROWS);
-    FOR_EACH_INDEX(i, home, homes, count, {
+    FOR_EACH_INDEX(i, home, homes, rows.count, {
         if (i % LINE_WORDS == 0)
-            prefetch_ahead(batch, i);
-        __builtin_prefetch(bucket_at(buckets, homes[i + INSERT_PREFETCH_ROWS], has_values));
-        const word value = carried[i];
-        const size_t slot =
-            insert_key(buckets, fill, home, keys[i], has_values ? &value : NULL, &stored);
-        if (slot == SIZE_MAX)
-            return SIZE_MAX;
-        if (has_values)
-            slots[i] = (uint32_t)slot;
+            prefetch_ahead(&rows, i);
+        __builtin_prefetch(bucket_at(in.buckets, homes[i + INSERT_PREFETCH_ROWS], has_values));
+        if (!insert_at(&in, home, i, has_values, mixed))
+            waiting[waiting_count++] = (uint32_t)i;
     });
-    return stored;
+    for (const uint32_t *row = waiting; row < waiting + waiting_count; row++) {
+        size_t at = homes[*row];
+        do {
+            in.fill[at] = BUCKET_SLOTS | JB_BUCKET_OVERFLOWED;
+            if ((at = next_bucket(at)) == homes[*row])
+                return SIZE_MAX;
+        } while (!insert_at(&in, at, *row, has_values, false));
+    }
+    return rows.count - in.repeats;
 }
 
-static size_t table_insert(const jb_hash_table *table, const jb_batch *batch, uint32_t *slots) {
-    return table->has_values ? insert_batch(table, batch, slots, true)
-                             : insert_batch(table, batch, slots, false);
+static size_t table_insert(const jb_hash_table *table, const jb_batch *batch, bool mixed,
+                           uint32_t *slots) {
+    if (table->has_values)
+        return mixed ? insert_batch(table, batch, slots, true, true)
+                     : insert_batch(table, batch, slots, true, false);
+    return mixed ? insert_batch(table, batch, slots, false, true)
+                 : insert_batch(table, batch, slots, false, false);
 }
 
 // Looks in the home buckets of JB_LINE_ROWS rows from `row` on, and returns their hits.

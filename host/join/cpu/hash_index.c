@@ -11,6 +11,9 @@
 // Up to this many times L2, a partition's table loses less than writing more partitions would.
 enum { MOST_L2_MULTIPLE = 2 };
 
+// A branch that goes one way for fewer than one row in this many costs less than avoiding it.
+enum { RARE_KIND = 16 };
+
 static const jb_table_kernels *kernels_of(const jb_job *job, const jb_index *index) {
     return &job->kernels->tables[index->table.direct];
 }
@@ -88,17 +91,19 @@ typedef struct {
     size_t rows_seen, keys; // `keys` is SIZE_MAX if they did not fit
     uint32_t *row_slots;    // in the order of reading, if the table has values
     size_t first_run, longest_run;
+    bool mixed; // the last batch had both new and repeated keys, and neither were rare
 } region;
 
 static void insert_batch(jb_worker *worker, const jb_batch *batch, void *context) {
     region *const r = context;
     if (r->keys == SIZE_MAX)
         return;
-    const size_t stored =
-        kernels_of(worker->job, r->index)
-            ->insert(&r->index->table, batch, r->row_slots ? r->row_slots + r->rows_seen : NULL);
+    const size_t stored = kernels_of(worker->job, r->index)
+                              ->insert(&r->index->table, batch, r->mixed,
+                                       r->row_slots ? r->row_slots + r->rows_seen : NULL);
     r->keys = stored == SIZE_MAX ? SIZE_MAX : r->keys + stored;
     r->rows_seen += batch->count;
+    r->mixed = jb_min(stored, batch->count - stored) * RARE_KIND > batch->count;
 }
 
 static void mark_filled_slots(const jb_job *job, const region *r) {
