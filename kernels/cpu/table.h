@@ -131,15 +131,13 @@ static size_t table_insert(const jb_hash_table *table, const jb_batch *batch, bo
 // Looks in the home buckets of JB_LINE_ROWS rows from `row` on, and returns their hits.
 INLINE unsigned probe_homes(void *buckets, const uint32_t *homes, const word *keys, size_t row,
                             jb_find need, bool prefetch, jb_found *found) {
-    static const _Alignas(32) word slot_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const bool has_values = need != JB_FIND_HITS;
-    _Alignas(64) word lanes[JB_LINE_ROWS];
     unsigned hits = 0;
     UNROLLED
     for (size_t step = 0; step < JB_LINE_ROWS; step += SIMD_PROBES) {
         const size_t first = row + step;
         simd_matches matches[SIMD_PROBES];
-        const word *bucket_values[SIMD_PROBES], *numbers[SIMD_PROBES];
+        const word *bucket_values[SIMD_PROBES];
         UNROLLED
         for (size_t i = 0; i < SIMD_PROBES; i++) {
             if (prefetch)
@@ -148,16 +146,13 @@ INLINE unsigned probe_homes(void *buckets, const uint32_t *homes, const word *ke
             const word *const bucket = bucket_at(buckets, homes[first + i], has_values);
             matches[i] = simd_match(bucket, keys[first + i]);
             bucket_values[i] = bucket + BUCKET_SLOTS;
-            numbers[i] = slot_numbers;
         }
         hits |= simd_hits(matches) << step;
         if (has_values)
             simd_pick((word *)found->values.words + first, matches, bucket_values);
         if (need == JB_FIND_SLOTS)
-            simd_pick(lanes + step, matches, numbers);
+            simd_slots(found->slots + first, matches);
     }
-    for (size_t i = 0; need == JB_FIND_SLOTS && i < JB_LINE_ROWS; i++)
-        found->slots[row + i] = homes[row + i] * BUCKET_SLOTS + (uint32_t)lanes[i];
     return hits;
 }
 
@@ -217,6 +212,8 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
                       in.prefetch ? probe_homes(in.buckets, homes, keys, line, need, true, found)
                                   : probe_homes(in.buckets, homes, keys, line, need, false, found));
     }
+    for (size_t i = 0; need == JB_FIND_SLOTS && i < count; i++)
+        found->slots[i] += homes[i] * BUCKET_SLOTS;
     jb_mask_trim(&found->hits, batch->count);
     probe_overflow(table, homes, batch, need, found);
 }

@@ -28,12 +28,10 @@ static void mark_rows(const jb_job *job, jb_side side, const void *words, size_t
     jb_mark(job, job->row_marks[side], rows, count, side == job->build);
 }
 
-size_t jb_keep_unmatched(const jb_job *job, jb_side side, const void *rows, const void *words[2],
-                         size_t count, jb_words room[2]) {
-    uint32_t places[JB_BATCH];
-    job->kernels->narrow(places, rows, count);
-    const jb_mask unmatched = unmatched_of(job->row_marks[side], places, count);
-    return jb_keep_selected(job, &unmatched, words, count, room);
+jb_mask jb_unmatched_rows(const jb_job *job, jb_side side, const void *words, size_t count) {
+    uint32_t rows[JB_BATCH];
+    job->kernels->narrow(rows, words, count);
+    return unmatched_of(job->row_marks[side], rows, count);
 }
 
 void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size_t count) {
@@ -41,8 +39,10 @@ void jb_emit_pairs(jb_worker *worker, const void *probe, const void *build, size
     const void *words[] = {job->probe == JB_LEFT ? probe : build,
                            job->probe == JB_LEFT ? build : probe};
     jb_words unmatched[2], room[2];
-    if (job->terms.residual.count && jb_one_match_settles(job, job->build))
-        count = jb_keep_unmatched(job, job->build, build, words, count, unmatched);
+    if (job->terms.residual.count && jb_one_match_settles(job, job->build)) {
+        const jb_mask open = jb_unmatched_rows(job, job->build, build, count);
+        count = jb_keep_selected(job, &open, words, count, unmatched);
+    }
     if (job->terms.residual.count && count)
         count = jb_keep_rows(job, &job->terms.residual, words, count, room);
     for (jb_side side = JB_LEFT; side <= JB_RIGHT; side++)

@@ -26,9 +26,8 @@ static inline bool jb_is_matched(const uint8_t *marks, size_t index) {
     return __atomic_load_n(&marks[index], __ATOMIC_RELAXED) & JB_MARK_MATCHED;
 }
 
-// As jb_keep_selected, for the places at which `rows` names a row of the side with no match yet.
-size_t jb_keep_unmatched(const jb_job *job, jb_side side, const void *rows, const void *words[2],
-                         size_t count, jb_words room[2]);
+// Which of a batch of the side's marked rows have no match yet.
+jb_mask jb_unmatched_rows(const jb_job *job, jb_side side, const void *words, size_t count);
 
 // Marks up to a batch of rows or slots as matched. Other threads may be marking `shared` ones too.
 void jb_mark(const jb_job *job, uint8_t *marks, const uint32_t *places, size_t count, bool shared);

@@ -2,10 +2,14 @@
 
 #include "join/cpu/emit.h"
 #include "join/cpu/select.h"
+#include "kernels/common/compare.h"
 #include "kernels/cpu/mask.h"
 
 // Added to the mark of a long run's first row once all its rows are matched.
 enum { MARK_RUN_SETTLED = 4 };
+
+// Runs that may be longer than this are copied faster than they are gathered in rounds.
+enum { MOST_ROUNDS = 4 };
 
 jb_find jb_need_for(const jb_emits *wanted, jb_side build) {
     return jb_emits_singles(wanted, build) ? JB_FIND_SLOTS
@@ -64,20 +68,47 @@ static void emit_values(jb_worker *worker, const jb_index *index, const void *pr
     }
 }
 
-// Where one match is enough, each run's first row is tried alone: if the residual only checks the
-// keys again, it is nearly always one. Only the rows that stay unmatched meet their whole runs.
-static void emit_until_matched(jb_worker *worker, const jb_index *index, const void *probe,
-                               const void *offsets, size_t count) {
+// Probe rows that have not met their whole runs yet.
+typedef struct {
+    jb_words probe, offsets, lengths;
+} unfinished;
+
+// Pairs each probe row with its run's first row, then with the second, and so on. That moves short
+// runs in vectors, keeps the probe rows in order, and lets one leave if a match is enough. So where
+// it is, even long runs get one round: a residual that only checks the keys nearly always holds.
+static void emit_in_rounds(jb_worker *worker, const jb_index *index, const void *probe,
+                           const void *offsets, size_t count) {
     const jb_job *const job = worker->job;
     const jb_kernels *const kernels = job->kernels;
+    const bool settles = jb_one_match_settles(job, job->probe);
+    const size_t rounds = index->longest_run <= MOST_ROUNDS ? index->longest_run : settles;
     uint32_t places[JB_BATCH];
-    jb_words room[2];
-    kernels->narrow(places, offsets, count);
-    kernels->gather(room, jb_word_at(job, index->runs, 1), kernels->width, places, count);
-    jb_emit_pairs(worker, probe, room, count);
-    const void *rest[] = {probe, offsets};
-    count = jb_keep_unmatched(job, job->probe, probe, rest, count, room);
-    emit_values(worker, index, rest[0], rest[1], count);
+    unfinished rooms[2], *room = rooms;
+    if (rounds && count) {
+        kernels->narrow(places, offsets, count);
+        kernels->gather(&room->lengths, index->runs, kernels->width, places, count);
+    }
+    for (size_t round = 1; round <= rounds && count; round++) {
+        jb_words words;
+        kernels->gather(&words, jb_word_at(job, index->runs, round), kernels->width, places, count);
+        jb_emit_pairs(worker, probe, &words, count);
+        jb_mask going = settles ? jb_unmatched_rows(job, job->probe, probe, count)
+                                : jb_mask_of_bytes(NULL, count, 1);
+        kernels->repeat(&words, &round, count);
+        kernels->compare(&going, &room->lengths, &words, count, JB_ABOVE);
+        const size_t left = jb_mask_count(&going);
+        if (left == 0)
+            return;
+        if (left == count)
+            continue;
+        unfinished *const next = &rooms[room == rooms];
+        kernels->compress(&next->probe, probe, &going, count);
+        kernels->compress(&next->offsets, offsets, &going, count);
+        count = kernels->compress(&next->lengths, &room->lengths, &going, count);
+        room = next, probe = &room->probe, offsets = &room->offsets;
+        kernels->narrow(places, offsets, count);
+    }
+    emit_values(worker, index, probe, offsets, count);
 }
 
 void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
@@ -100,8 +131,8 @@ void jb_match(jb_worker *worker, const jb_index *index, const jb_batch *batch,
     const void *matched[] = {batch->carried, &found->values};
     jb_words room[2];
     jb_keep_selected(job, &found->hits, matched, count, room);
-    if (hits && index->runs && jb_one_match_settles(job, job->probe))
-        emit_until_matched(worker, index, matched[0], matched[1], hits);
+    if (index->runs)
+        emit_in_rounds(worker, index, matched[0], matched[1], hits);
     else
         emit_values(worker, index, matched[0], matched[1], hits);
 }

@@ -81,3 +81,11 @@ INLINE void simd_pick(word *out, const simd_matches *matches, const word *const 
                     (matches[i].high & simd_load(from[i] + SIMD_LANES));
     simd_store(out, fold_lanes(picked));
 }
+
+INLINE void simd_slots(uint32_t *out, const simd_matches *matches) {
+    static const word numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    word slots[SIMD_PROBES];
+    simd_pick(slots, matches, (const word *[]){numbers, numbers, numbers, numbers});
+    for (size_t i = 0; i < SIMD_PROBES; i++)
+        out[i] = (uint32_t)slots[i];
+}

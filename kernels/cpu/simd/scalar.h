@@ -47,6 +47,10 @@ INLINE unsigned simd_hits(const simd_matches *matches) {
     return matches[0] != 0;
 }
 
+INLINE void simd_slots(uint32_t *out, const simd_matches *matches) {
+    *out = (matches[0] - 1) % BUCKET_SLOTS;
+}
+
 INLINE void simd_pick(word *out, const simd_matches *matches, const word *const *from) {
     *out = from[0][(matches[0] - 1) % BUCKET_SLOTS];
 }

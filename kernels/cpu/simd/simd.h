@@ -18,6 +18,7 @@
 //   simd_match(bucket, key)       which slot holds the key, as a `simd_matches`
 //   simd_slot(bucket, key)        the same as a number, or BUCKET_SLOTS for none
 //   simd_hits(matches)            a bit for each probe key that has such a slot
+//   simd_slots(out, matches)      for each probe key, the number of its slot
 //   simd_pick(out, matches, from) for each probe key, the word at its slot of `from`
 #pragma once
 

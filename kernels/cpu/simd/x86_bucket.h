@@ -41,6 +41,19 @@ INLINE unsigned simd_hits(const simd_matches *matches) {
     return ~(unsigned)_mm256_movemask_ps((__m256)none) & ((1u << SIMD_PROBES) - 1);
 }
 
+INLINE void simd_slots(uint32_t *out, const simd_matches *matches) {
+    // A byte for each 32 bits of a bucket. Multiplying adds up a lane's four in its top one.
+    enum {
+        LOW = JB_WIDTH == 32 ? 0x03020100 : 0x010000,
+        HIGH = JB_WIDTH == 32 ? 0x07060504 : 0x030002
+    };
+    const __m256i numbers = _mm256_setr_epi32(LOW, LOW, LOW, LOW, HIGH, HIGH, HIGH, HIGH);
+    const __m256i bytes =
+        fold_halves(pack_four(matches) & numbers, pack_four(matches + SIMD_PROBES - 4) & numbers);
+    const __m256i slots = _mm256_srli_epi32(_mm256_mullo_epi32(bytes, _mm256_set1_epi8(1)), 24);
+    memcpy(out, &slots, SIMD_PROBES * sizeof *out);
+}
+
 INLINE void simd_pick(word *out, const simd_matches *matches, const word *const *from) {
     __m256i picked[SIMD_PROBES];
     UNROLLED
