@@ -192,6 +192,8 @@ static void large_joins_on_many_threads(void **state) {
     static const jb_awkward joins[] = {
         {"", {70001, 140003}, {"k:i64?:90000 p:i64:any"}, "k", NULL},
         {"", {90001, 3000}, {"k:i32:hot p:i32:any", "k:i32:900 p:i32:any"}, "k", NULL},
+        {"", {200003, 900}, {"k:i64?:600 p:i32:any", "k:i64?:800 p:i32:any"}, "k", NULL},
+        {"", {700, 200003}, {"k:i32?:strided p:i32:any"}, "k", NULL},
         {"",
          {70001, 70003},
          {"k:str:60000 a:i32?:2 p:i32:9"},
