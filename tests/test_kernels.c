@@ -72,7 +72,7 @@ static jb_batch start(size_t round) {
     const size_t count = round < 70  ? round + 1
                          : round % 5 ? 1 + roll_below(&dice, JB_BATCH)
                                      : JB_BATCH;
-    return (jb_batch){&a, &b, count, {(char *)&a, (char *)&b}, NULL};
+    return (jb_batch){&a, &b, count, {(char *)&a, (char *)&b}, NULL, count == JB_BATCH};
 }
 
 static bool bit(const uint64_t *bits, size_t row) {

@@ -35,6 +35,7 @@ typedef struct {
     // since a burst of prefetches is mostly dropped.
     const char *ahead[2];
     const char *const *more_ahead; // the same for other columns, as 32-bit words; ends with NULL
+    bool continues; // it is full, and a batch of the keys that come next follows its own
 } jb_batch;
 
 // What a batch of probe keys met in an index, row by row. Rows without a hit hold rubbish.

@@ -12,6 +12,7 @@
 // Rows between a bucket's prefetch and its use: about one DRAM latency of probing, when skew keeps
 // most rows in cache. A table is filled in parts that are in cache already.
 enum { PREFETCH_ROWS = 192, INSERT_PREFETCH_ROWS = 16 };
+_Static_assert(PREFETCH_ROWS % JB_OVERRUN == 0, "");
 
 INLINE word *bucket_at(void *buckets, size_t bucket, bool has_values) {
     return (word *)buckets + bucket * (has_values ? 2 * BUCKET_SLOTS : BUCKET_SLOTS);
@@ -204,10 +205,16 @@ INLINE void find_batch(const jb_hash_table *table, const jb_batch *batch, jb_fin
     const jb_hash_table in = *table;
     const word *const keys = batch->keys;
     const size_t count = padded_count(batch);
-    home_buckets(homes, table, batch, in.prefetch ? PREFETCH_ROWS : 0);
+    // In a stream of keys, the last rows of a batch ask for the buckets of the next one's first.
+    const bool streams = in.prefetch && batch->continues;
+    home_buckets(homes, table, batch, in.prefetch && !streams ? PREFETCH_ROWS : 0);
     found->hits = (jb_mask){{0}};
     for (size_t line = 0; line < count; line += JB_LINE_ROWS) {
         prefetch_lines(batch, line);
+        if (streams && line == JB_BATCH - PREFETCH_ROWS)
+            hash_batch(homes + JB_BATCH,
+                       &(jb_batch){.keys = keys + JB_BATCH, .count = PREFETCH_ROWS}, in.seed,
+                       in.bucket_count);
         set_line_bits(&found->hits, line,
                       in.prefetch ? probe_homes(in.buckets, homes, keys, line, need, true, found)
                                   : probe_homes(in.buckets, homes, keys, line, need, false, found));

@@ -166,7 +166,8 @@ static void read_columns(jb_worker *worker, jb_piece rest, jb_batch_fn *consume,
     while (rest.rows) {
         const jb_piece piece = jb_take(&rest, JB_BATCH);
         batch_room room;
-        const jb_batch batch = load_batch(worker->job, piece.input, piece.first, piece.rows, &room);
+        jb_batch batch = load_batch(worker->job, piece.input, piece.first, piece.rows, &room);
+        batch.continues = rest.rows >= JB_BATCH && batch.keys != &room.words[0];
         consume(worker, &batch, context);
     }
 }
@@ -180,7 +181,7 @@ static void read_rows(jb_worker *worker, const jb_records *records, const char *
         const size_t some = jb_min(count - done, JB_BATCH), width = kernels->width;
         const char *const ahead = done + some < count ? rows + JB_BATCH * stride : after;
         jb_words keys, carried;
-        const jb_batch batch = {&keys, &carried, some, {ahead, ahead + some * width}, NULL};
+        const jb_batch batch = {&keys, &carried, some, {ahead, ahead + some * width}, NULL, false};
         if (records) {
             // The strategy asks for two words of each row ahead, and this for the rest.
             kernels->first_words(&keys, rows, stride, some, ahead + some * 2 * width,
