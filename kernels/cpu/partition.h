@@ -2,11 +2,11 @@
 // tuples, and the caller hands out a new block when it runs out.
 //
 // Tuples are stored directly, each with a prefetch of its partition's next line. The open lines of
-// all partitions stay in L2, which makes it the write-combining buffer: on Zen 3 that is faster
-// than buffers of our own with streaming stores, and it leaves small inputs in cache.
+// all partitions stay in L2, which makes it the write-combining buffer: on Zen 3 and 5, buffers of
+// our own with streaming stores gain nothing over that, and it leaves small inputs in cache.
 #pragma once
 
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/move.h"
 
 INLINE void range_batch(uint32_t *restrict out, const jb_batch *batch, const jb_partitioning *how) {
     const word *const keys = batch->keys, low = (word)how->low, high = (word)how->high;
@@ -36,18 +36,18 @@ INLINE char *claim(jb_cursor *cursors, size_t target, size_t bytes, jb_refill_fn
     return place;
 }
 
-INLINE void place_tuple(char *place, word key, word carried) {
-    typedef word pair __attribute__((vector_size(sizeof(tuple))));
-    *(pair *)place = (pair){key, carried};
+INLINE void place_tuple(char *place, const tuple *from) {
+    memcpy(place, from, sizeof *from);
     __builtin_prefetch(place + 64, 1);
 }
 
 static void partition(const jb_partitioning *how, const jb_batch *batch, jb_cursor *cursors,
                       jb_refill_fn *refill, void *context) {
     _Alignas(64) uint32_t targets[JB_BATCH];
-    const word *const keys = batch->keys, *const carried = batch->carried;
+    _Alignas(64) tuple tuples[JB_BATCH];
     const size_t count = batch->count;
     choose_targets(targets, batch, how);
+    zip(tuples, batch);
     size_t row = 0;
     for (; row + INDEX_GROUP <= count; row += INDEX_GROUP) {
         size_t group[INDEX_GROUP];
@@ -60,11 +60,10 @@ static void partition(const jb_partitioning *how, const jb_batch *batch, jb_curs
             places[i] = claim(cursors, group[i], sizeof(tuple), refill, context);
         UNROLLED
         for (size_t i = 0; i < INDEX_GROUP; i++)
-            place_tuple(places[i], keys[row + i], carried[row + i]);
+            place_tuple(places[i], tuples + row + i);
     }
     for (; row < count; row++)
-        place_tuple(claim(cursors, targets[row], sizeof(tuple), refill, context), keys[row],
-                    carried[row]);
+        place_tuple(claim(cursors, targets[row], sizeof(tuple), refill, context), tuples + row);
 }
 
 static void claim_places(const jb_partitioning *how, const jb_batch *batch, size_t stride,
