@@ -9,14 +9,14 @@
 // Nanoseconds on one core, fitted by least squares to random workloads on the machine of
 // docs/performance.md. Only their ratios matter.
 static const double prices[JB_WORK_KINDS] = {
-    [JB_WORK_BLOOM_ADD] = 1.7,    [JB_WORK_BLOOM_TEST] = 0.77, [JB_WORK_SELECT] = 1.4,
-    [JB_WORK_MOVE_ROW] = 0.41,    [JB_WORK_MOVE_BYTE] = 0.2,   [JB_WORK_MOVE_RECORD] = 2.2,
-    [JB_WORK_HASH_INSERT] = 4.2,  [JB_WORK_HASH_FIND] = 0.85,  [JB_WORK_DIRECT_INSERT] = 1.8,
-    [JB_WORK_DIRECT_FIND] = 0.61, [JB_WORK_GROUP] = 8.3,       [JB_WORK_RUN] = 3,
-    [JB_WORK_MARK] = 2.7,         [JB_WORK_SORT] = 6,          [JB_WORK_SORTED_INSERT] = 2.1,
-    [JB_WORK_MERGE] = 1.7,        [JB_WORK_PAST_L1] = 0.56,    [JB_WORK_PAST_L2] = 2.2,
-    [JB_WORK_PAST_L3] = 7.8,      [JB_WORK_READ_BYTE] = 0.049, [JB_WORK_HASH_MISS] = 0.94,
-    [JB_WORK_CHECK_ORDER] = 0.28, [JB_WORK_START] = 250,
+    [JB_WORK_BLOOM_ADD] = 0.88,   [JB_WORK_BLOOM_TEST] = 0.42, [JB_WORK_SELECT] = 0.4,
+    [JB_WORK_MOVE_ROW] = 0.16,    [JB_WORK_MOVE_BYTE] = 0.1,   [JB_WORK_MOVE_RECORD] = 1.3,
+    [JB_WORK_HASH_INSERT] = 1.3,  [JB_WORK_HASH_FIND] = 0.23,  [JB_WORK_DIRECT_INSERT] = 0.64,
+    [JB_WORK_DIRECT_FIND] = 0.4,  [JB_WORK_GROUP] = 4.2,       [JB_WORK_RUN] = 0.74,
+    [JB_WORK_MARK] = 0.89,        [JB_WORK_SORT] = 3.3,        [JB_WORK_SORTED_INSERT] = 0.59,
+    [JB_WORK_MERGE] = 0.77,       [JB_WORK_PAST_L1] = 0.12,    [JB_WORK_PAST_L2] = 0.63,
+    [JB_WORK_PAST_L3] = 2.3,      [JB_WORK_READ_BYTE] = 0.011, [JB_WORK_HASH_MISS] = 0.77,
+    [JB_WORK_CHECK_ORDER] = 0.12, [JB_WORK_START] = 92,
 };
 
 // A share of the rows that a Bloom filter passes for nothing.
