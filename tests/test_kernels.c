@@ -205,7 +205,7 @@ static void test_words(jb_batch batch) {
     jb_range range = JB_NO_RANGE, expected = range;
     jb_mask holds;
     for (size_t i = 0; i < JB_BATCH / 64; i++)
-        holds.bits[i] = roll(&dice) | roll(&dice);
+        holds.bits[i] = ~(roll(&dice) & ~roll(&dice));
     const jb_mask before = holds;
     k->extend_range(&range, &a, batch.count);
     memcpy(&out, &b, batch.count * k->width);
@@ -434,7 +434,7 @@ static jb_texts make_texts(int64_t *references, size_t count, size_t shortest, s
     char *const heap = malloc(size);
     CHECK(heap);
     for (size_t i = 0; i < size; i++)
-        heap[i] = roll_below(&dice, 60) ? 0 : (char)roll(&dice);
+        heap[i] = (char)(roll_below(&dice, 60) ? 0 : roll(&dice));
     for (size_t i = 0; i < count; i++) {
         const size_t length = shortest + roll_below(&dice, longest - shortest + 1);
         references[i] = jb_text_reference(roll_below(&dice, size - length + 1), length);

@@ -50,8 +50,9 @@ static void sweep_copies(void *context, size_t begin, size_t end, size_t worker)
 static void join_on_copies(jb_job *job, jb_table_size size) {
     copying c = {job, size,
                  jb_allocate_zeroed(&job->arena, job->threads * sizeof(jb_index), job->error), 0};
-    if (c.copies)
-        jb_parallel(job->pool, job->threads, 1, build_and_probe, &c);
+    if (!c.copies)
+        return;
+    jb_parallel(job->pool, job->threads, 1, build_and_probe, &c);
     if (!jb_failed(job->error) && c.copies->marks)
         jb_parallel(job->pool, c.copies->slots, JB_MORSEL_ROWS, sweep_copies, &c);
 }
