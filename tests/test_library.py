@@ -105,6 +105,18 @@ def test_texts_of_any_length_from_any_offset(session, longest):
         check(session, left[first:], right, "left" if first % 2 else "inner")
 
 
+def test_over_two_gib_of_text_in_a_batch_comes_out_large(session):
+    text = "0123456789" * 80_000
+    left = pa.record_batch({"k": [1] * 3000, "short": ["a"] * 3000})
+    found = session.join(left, pa.record_batch({"k": [1], "long": [text]}), on="k", threads="1")
+    assert found.schema.types == [pa.int64(), pa.string(), pa.large_string()]
+    assert (found.num_rows, found["long"][-1].as_py(), found["short"][-1].as_py()) == (
+        3000,
+        text,
+        "a",
+    )
+
+
 def test_a_struct_array_adds_its_own_offset(session):
     left, right = batches(pa.string(), (200, 100))
     found = session.join(left.to_struct_array()[7:90], right, on="k", type="left")

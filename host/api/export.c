@@ -182,16 +182,6 @@ static size_t text_bytes(const jb_column *column, size_t rows) {
     return bytes;
 }
 
-static void find_overflows(void *context, size_t begin, size_t end, size_t worker) {
-    (void)worker;
-    const exporting *const x = context;
-    for (size_t c = begin; c < end; c++)
-        for (size_t i = 0; i < x->e->field_count; i++)
-            if (x->e->fields[i].kind == JB_TEXT &&
-                text_bytes(&x->chunks[c]->columns[i], x->chunks[c]->rows) > INT32_MAX)
-                x->e->fields[i].overflows = true;
-}
-
 static bool export_flags(const exporting *x, struct ArrowArray *array, const uint8_t *valid) {
     const size_t rows = (size_t)array->length;
     uint8_t *const bits = allocate(x, jb_divide_up(rows, 8));
@@ -212,11 +202,14 @@ static bool export_flags(const exporting *x, struct ArrowArray *array, const uin
 }
 
 static bool export_texts(const exporting *x, struct ArrowArray *array, const jb_column *column,
-                         bool large) {
+                         field *f) {
     const jb_kernels *const kernels = jb_kernels_for(jb_best_isa(), sizeof(int64_t));
-    const size_t rows = (size_t)array->length;
+    const size_t rows = (size_t)array->length, length = text_bytes(column, rows);
+    const bool large = jb_is_large_text(f->format);
+    if (!large && length > INT32_MAX)
+        return f->overflows = true;
     void *const offsets = allocate(x, (rows + 1) * (large ? 8 : 4));
-    char *const bytes = allocate(x, text_bytes(column, rows) + JB_PADDED_TEXT);
+    char *const bytes = allocate(x, length + JB_PADDED_TEXT);
     JB_TRY((array->buffers[1] = offsets) && (array->buffers[2] = bytes));
     memset(offsets, 0, large ? 8 : 4);
     for (size_t first = 0, used = 0; first < rows; first += JB_BATCH) {
@@ -249,7 +242,7 @@ static bool export_numbers(const exporting *x, struct ArrowArray *array, const j
 }
 
 static bool export_column(const exporting *x, struct ArrowArray *array, const jb_column *column,
-                          const field *f) {
+                          field *f) {
     array->n_buffers = f->kind == JB_TEXT ? 3 : 2;
     if (!column->values) {
         array->buffers[0] = array->buffers[1] = array->buffers[2] = x->zeros;
@@ -257,7 +250,7 @@ static bool export_column(const exporting *x, struct ArrowArray *array, const jb
         return true;
     }
     return (!column->valid || export_flags(x, array, column->valid)) &&
-           (f->kind == JB_TEXT ? export_texts(x, array, column, jb_is_large_text(f->format))
+           (f->kind == JB_TEXT ? export_texts(x, array, column, f)
                                : export_numbers(x, array, column, f->kind));
 }
 
@@ -318,13 +311,16 @@ static bool export_rows(exporting *x, const jb_rows *rows, const jb_query *query
         if (query->output == JB_OUTPUT_ROWS)
             take_source_types(&e->fields[i], &query->columns[i], tables);
     }
-    jb_parallel(pool, e->batch_count, 1, find_overflows, x);
+    jb_parallel(pool, e->batch_count, 1, export_chunks, x);
+    bool again = false; // which is rare enough not to measure the texts beforehand
     for (field *f = e->fields; f < e->fields + e->field_count; f++) {
-        if (f->overflows && !jb_is_large_text(f->format))
+        if (f->overflows)
             widen_field(f, "U", JB_TEXT);
+        again |= f->overflows;
         JB_TRY(keep_texts(&f->name, &f->format, &f->metadata, &e->memory.arena, x->error));
     }
-    jb_parallel(pool, e->batch_count, 1, export_chunks, x);
+    if (again)
+        jb_parallel(pool, e->batch_count, 1, export_chunks, x);
     return !jb_failed(x->error);
 }
 

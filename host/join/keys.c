@@ -235,7 +235,8 @@ void jb_encode_batch(const jb_keys *keys, jb_side side, size_t first, size_t cou
     for (size_t t = 0; t < equalities->count; t++)
         narrow &= is_narrow(&equalities->terms[t]);
     jb_words room, *const made = width == 8 || narrow ? words : &room;
-    memset(made, 0, count * (narrow ? 4 : 8));
+    // For so few bytes, memset takes several times as long while streaming stores are in flight.
+    (narrow ? keys->narrow : keys->wide)->repeat(made, &(int64_t){0}, count);
     for (size_t t = 0; narrow && t < equalities->count; t++)
         keys->narrow->pack(
             made, (const int32_t *)equalities->terms[t].operands[side].column->values + first,

@@ -3,7 +3,7 @@
 // that count is its place. Nothing branches on a single comparison.
 #pragma once
 
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/move.h"
 
 enum {
     MERGE_VECTORS = SIMD_LANES < 8 ? 4 : 16 / SIMD_LANES,
@@ -71,7 +71,7 @@ static size_t merge(const jb_sorted_keys *sorted, size_t cursor, const jb_batch 
     const word *const keys = sorted->keys, *const values = sorted->values;
     const word *const probes = batch->keys;
     const size_t count = batch->count;
-    _Alignas(64) word places[JB_BATCH], met[JB_BATCH] = {0};
+    _Alignas(64) word places[JB_BATCH], met[JB_BATCH + JB_OVERRUN];
     for (size_t first = 0; first < count; first += MERGE_ROWS) {
         const size_t last = (first + MERGE_ROWS < count ? first + MERGE_ROWS : count) - 1;
         prefetch_ahead(batch, first);
@@ -83,11 +83,10 @@ static size_t merge(const jb_sorted_keys *sorted, size_t cursor, const jb_batch 
     size_t inside = count;
     while (inside > 0 && (size_t)places[inside - 1] == sorted->count)
         inside--;
-    for (size_t i = 0; i < inside; i++) {
-        found->slots[i] = (uint32_t)places[i];
-        met[i] = keys[places[i]];
-        ((word *)found->values.words)[i] = values[places[i]];
-    }
+    narrow(found->slots, places, inside);
+    gather(met, keys, sizeof(word), found->slots, inside);
+    gather(&found->values, values, sizeof(word), found->slots, inside);
+    repeat(met + inside, keys, JB_OVERRUN);
     for (size_t first = 0; first < JB_BATCH; first += 64)
         found->hits.bits[first / 64] = first < inside ? equal_bits(met + first, probes + first) : 0;
     jb_mask_trim(&found->hits, inside);

@@ -46,7 +46,8 @@ static void table_clear(const jb_hash_table *table, size_t first_bucket, size_t 
 INLINE void home_buckets(uint32_t *homes, const jb_hash_table *table, const jb_batch *batch,
                          size_t ahead) {
     hash_batch(homes, batch, table->seed, table->bucket_count);
-    memset(homes + padded_count(batch), 0, ahead * sizeof *homes);
+    for (size_t i = 0, count = padded_count(batch); i < ahead; i++)
+        homes[count + i] = (uint32_t)i % JB_BUCKET_GROUP; // any bucket will do
     for (size_t i = 0; i < ahead; i++)
         __builtin_prefetch(bucket_at(table->buckets, homes[i], table->has_values));
 }

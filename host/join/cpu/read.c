@@ -96,7 +96,9 @@ static jb_mask select_active(jb_worker *worker, const jb_piece *piece, const jb_
     return active;
 }
 
-// The active rows of some batches, until they fill one.
+// The active rows of some batches, until they nearly fill one.
+enum { FULL_ENOUGH = JB_BATCH * 3 / 4 };
+
 typedef struct {
     size_t count;
     _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[2 * sizeof(jb_words)];
@@ -147,7 +149,7 @@ static void read_selectively(jb_worker *worker, jb_piece rest, jb_batch_fn *cons
         jb_batch batch = load_batch(job, &scanned, piece.first, piece.rows, &room);
         const jb_mask active = select_active(worker, &piece, &batch);
         hold_rows(job->kernels, &held, &batch, &active, piece.first, deferred);
-        while (held.count >= JB_BATCH || (held.count && !rest.rows)) {
+        while (held.count >= FULL_ENOUGH || (held.count && !rest.rows)) {
             batch.count = jb_min(held.count, JB_BATCH);
             batch.keys = held.keys;
             batch.carried = deferred ? fetch_carried(job, piece.input->carried, held.carried,
