@@ -134,6 +134,14 @@ def test_filters_report_what_they_prune(jb, backend):
     )
 
 
+def test_a_row_is_pruned_once_however_many_pieces_it_meets(jb):
+    workload = ("--left-rows", 50_000, "--right-rows", 40_000, "--match", 0, "--build", "right")
+    method = ("--strategy", "broadcast-hash", "--filter", "semi-join", "--backend", "opencl")
+    (row,) = jb.timed(*workload, *method, "--device-memory", "4M", "--bare")
+    assert row["pieces"] > 1
+    assert row["pruned_rows"] == 50_000
+
+
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
 def test_auto_filters_only_when_few_rows_match(jb, backend):
     small_caches = {**os.environ, "HWLOC_SYNTHETIC": "l3:1(size=1MiB) l2:1(size=64KiB) core:1 pu:1"}

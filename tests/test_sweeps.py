@@ -406,6 +406,17 @@ def test_a_missing_shard_is_remembered_until_it_comes(jb):
     assert notes(jb, "export", "p/1-3.json") == []
 
 
+def test_a_folder_keeps_one_warning_on_each_subject_of_any_shard(jb):
+    write_shards(jb, "p", "1/3", "2/3", "3/3")
+    for number, warnings in enumerate([[], ["load: 20%"], ["load: 30%", "governor: slow"]], 1):
+        path = jb.folder / f"p/{number}-3.json"
+        piece = load(path)
+        piece["context"]["warnings"] = warnings
+        path.write_text(json.dumps(piece))
+    jb("export", "p", "-o", "whole.json")
+    assert load(jb.folder / "whole.json")["context"]["warnings"] == ["load: 20%", "governor: slow"]
+
+
 def test_a_shard_that_stopped_is_named_until_it_is_resumed(jb):
     def shard(number):
         sweep = ("--left-rows", "1..6+1", "--right-rows", 3, "--repetitions", 1, "--bare")

@@ -87,8 +87,8 @@ static bool add_file(jb_saved_run *run, const char *path, json_t *shards, jb_err
         added = json_array_extend(json_object_get(run->root, lists[i]),
                                   json_object_get(root, lists[i])) == 0 ||
                 JB_FAIL(error, "out of memory");
-    added = added && (jb_pass_on_unfinished(json_object_get(run->root, "context"),
-                                            json_object_get(root, "context")) ||
+    added = added && (jb_pass_on_warnings(json_object_get(run->root, "context"),
+                                          json_object_get(root, "context")) ||
                       JB_FAIL(error, "out of memory"));
     json_decref(root);
     return added;

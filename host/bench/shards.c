@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/fields.h"
+#include "bench/warnings.h"
 #include "plan/passage.h"
 #include "runtime/error.h"
 
@@ -106,11 +107,16 @@ bool jb_mark_unfinished(json_t *context, bool unfinished) {
     return replace_warning(context, UNFINISHED, unfinished ? text.text : NULL);
 }
 
-bool jb_pass_on_unfinished(json_t *context, const json_t *piece) {
+bool jb_pass_on_warnings(json_t *context, const json_t *piece) {
     const json_t *const warnings = json_object_get(piece, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (is_about(json_array_get(warnings, i), UNFINISHED))
-            JB_TRY(json_array_append(warnings_of(context), json_array_get(warnings, i)) == 0);
+    JB_TRY(warnings_of(context));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *const warning = json_array_get(warnings, i);
+        if (is_about(warning, UNFINISHED))
+            JB_TRY(json_array_append(warnings_of(context), warning) == 0);
+        else
+            jb_warn(context, json_incref(warning));
+    }
     return true;
 }
 

@@ -14,8 +14,9 @@ bool jb_record_shards(json_t *context, json_t *shards);
 // Adds or removes the warning that a run's file has until its last case is done.
 bool jb_mark_unfinished(json_t *context, bool unfinished);
 
-// Gives the context of the whole the warnings of that kind which one piece has.
-bool jb_pass_on_unfinished(json_t *context, const json_t *piece);
+// Gives the context of the whole the warnings of one piece: all of that kind, and others on new
+// subjects.
+bool jb_pass_on_warnings(json_t *context, const json_t *piece);
 
 // Whether a warning is of missing shards or of an unfinished run.
 bool jb_warns_of_absence(const json_t *warning);

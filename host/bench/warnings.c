@@ -8,14 +8,14 @@
 // The kernel counts in ticks of 10 ms, so less time than this may be rounding.
 static const double NOTICEABLE_SECONDS_PER_CORE = 0.03, NOTICEABLE_SHARE = 0.1;
 
-// Adds a warning, unless there is one on its subject: the words before the colon.
-static void warn(json_t *context, json_t *warning) {
+void jb_warn(json_t *context, json_t *warning) {
     json_t *const warnings = json_object_get(context, "warnings");
     const char *const text = json_string_value(warning);
     bool said = !text;
-    for (size_t i = 0; !said && i < json_array_size(warnings); i++)
-        said =
-            strncmp(json_string_value(json_array_get(warnings, i)), text, strcspn(text, ":")) == 0;
+    for (size_t i = 0; !said && i < json_array_size(warnings); i++) {
+        const char *const other = json_string_value(json_array_get(warnings, i));
+        said = other && strncmp(other, text, strcspn(text, ":")) == 0;
+    }
     if (!said)
         json_array_append(warnings, warning);
     json_decref(warning);
@@ -40,17 +40,17 @@ void jb_warn_of_settings(json_t *context, const jb_machine *machine) {
     mend_list(context);
     const jb_governor governor = jb_slow_governor("", usable_cpus(machine));
     if (*governor.name)
-        warn(context, json_sprintf("governor: it is `%s`, so clock speeds vary; set it with "
-                                   "`cpupower frequency-set -g performance`",
-                                   governor.name));
+        jb_warn(context, json_sprintf("governor: it is `%s`, so clock speeds vary; set it with "
+                                      "`cpupower frequency-set -g performance`",
+                                      governor.name));
     const char *const pages = jb_huge_page_mode("");
     if (strcmp(pages, "always") != 0 && strcmp(pages, "madvise") != 0)
-        warn(context, json_string("huge pages: there are none, which slows large joins; write "
-                                  "madvise to /sys/kernel/mm/transparent_hugepage/enabled"));
+        jb_warn(context, json_string("huge pages: there are none, which slows large joins; write "
+                                     "madvise to /sys/kernel/mm/transparent_hugepage/enabled"));
     if (!machine->bare &&
         jb_uncached_bytes(machine->all_cores) > jb_memory_room() / JB_CEILING_SHARE)
-        warn(context, json_string("memory: there is too little to measure the ceilings well "
-                                  "outside the caches, so floors may be too low"));
+        jb_warn(context, json_string("memory: there is too little to measure the ceilings well "
+                                     "outside the caches, so floors may be too low"));
 }
 
 jb_load jb_load_now(const jb_machine *machine) {
@@ -62,7 +62,7 @@ void jb_warn_of_load(json_t *context, const jb_machine *machine, jb_load since) 
     const double each = (now.others - since.others) / (double)machine->topology.hardware_threads;
     const double share = each / (now.clock - since.clock);
     if (each > NOTICEABLE_SECONDS_PER_CORE && share > NOTICEABLE_SHARE)
-        warn(context, json_sprintf("load: other work took %.0f%% of these cores; stop it, or "
-                                   "keep to idle ones with taskset",
-                                   100 * (share < 1 ? share : 1)));
+        jb_warn(context, json_sprintf("load: other work took %.0f%% of these cores; stop it, or "
+                                      "keep to idle ones with taskset",
+                                      100 * (share < 1 ? share : 1)));
 }

@@ -157,6 +157,7 @@ static bool run(schedule *s) {
         if (more)
             take_pieces(s, step + 1);
     }
+    job->profile->pruned_rows /= s->counts[job->build]; // each had a filter of its own
     jb_cl_finish_sink(job);
     return !jb_failed(cl->error);
 }
