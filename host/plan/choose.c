@@ -20,6 +20,9 @@ enum {
 // and a row that a range join sorts or looks up.
 static const double LOOP_PAIR = 0.1, RESIDUAL_PAIR = 3, RANGE_ROW = 40;
 
+// A filter that is dropped was made for nothing, so one is planned only with room for error.
+static const double MOST_MATCHING = 0.8 * JB_MOST_PASSING;
+
 static jb_side smaller_side(const jb_query *query) {
     return query->tables[JB_LEFT]->rows < query->tables[JB_RIGHT]->rows ? JB_LEFT : JB_RIGHT;
 }
@@ -134,9 +137,8 @@ static candidate cheapest(const jb_request *request, const jb_situation *situati
         for (method.filter = 0; method.filter < JB_FILTERS; method.filter++)
             for (size_t side = 2; side-- > 0;) {
                 method.build = (jb_side)side;
-                const bool futile =
-                    method.filter != JB_FILTER_NONE &&
-                    situation->sides[jb_other(method.build)].match > JB_MOST_PASSING;
+                const bool futile = method.filter != JB_FILTER_NONE &&
+                                    situation->sides[jb_other(method.build)].match > MOST_MATCHING;
                 if (method.strategy == excluded ||
                     (request->any_filter ? futile : method.filter != request->method.filter) ||
                     (!request->any_build && method.build != request->method.build))
