@@ -186,15 +186,18 @@ static tally start_tally(const jb_situation *in, jb_side build, double *work) {
                .probe = &in->sides[jb_other(build)],
                .layout = in->layouts[build],
                .work = work};
-    const bool paired = jb_types[in->query->type].emits.pairs || t.layout.rechecks,
-               marked = t.layout.need == JB_FIND_SLOTS;
+    const jb_emits *const emits = &jb_types[in->query->type].emits;
+    const bool paired = emits->pairs || t.layout.rechecks, marked = t.layout.need == JB_FIND_SLOTS;
     t.probes = t.probe->rows;
     t.hits = t.probes * t.probe->match;
     t.runs = t.layout.need != JB_FIND_HITS && t.build->keys < 0.9 * t.build->rows;
     const double run = t.layout.first_settles ? 1 : t.build->rows / t.build->keys;
     t.pairs = paired * t.hits * run + marked * t.build->rows / 2;
     work[JB_WORK_RUN] = t.runs && paired ? t.hits : 0;
-    work[JB_WORK_MARK] = marked ? t.build->keys + t.hits / 2 : 0;
+    // Behind a residual it is the pairs that tell which build rows have a match.
+    work[JB_WORK_MARK] = marked                           ? t.build->keys + t.hits / 2
+                         : jb_emits_singles(emits, build) ? t.pairs
+                                                          : 0;
     work[JB_WORK_READ_BYTE] = t.probes * t.layout.probe_bytes;
     return t;
 }
