@@ -256,6 +256,6 @@ def test_only_this_binary_needs_mpi():
 
 
 def test_the_manual_has_the_model_of_the_saved_run():
-    command = (sys.executable, "scripts/mpi_model.py", "results/epyc-zen3-2-cores/mpi.json")
+    command = (sys.executable, "scripts/mpi_model.py", "results/epyc-zen5-2-cores/mpi.json")
     shown = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
     assert shown.split("\n\n")[1] in (ROOT / "docs/mpi.md").read_text()
