@@ -206,8 +206,10 @@ static bool export_texts(const exporting *x, struct ArrowArray *array, const jb_
     const jb_kernels *const kernels = jb_kernels_for(jb_best_isa(), sizeof(int64_t));
     const size_t rows = (size_t)array->length, length = text_bytes(column, rows);
     const bool large = jb_is_large_text(f->format);
-    if (!large && length > INT32_MAX)
-        return f->overflows = true;
+    if (!large && length > INT32_MAX) {
+        f->overflows = true;
+        return true;
+    }
     void *const offsets = allocate(x, (rows + 1) * (large ? 8 : 4));
     char *const bytes = allocate(x, length + JB_PADDED_TEXT);
     JB_TRY((array->buffers[1] = offsets) && (array->buffers[2] = bytes));

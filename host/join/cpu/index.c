@@ -74,8 +74,9 @@ typedef struct {
 } unfinished;
 
 // Pairs each probe row with its run's first row, then with the second, and so on. That moves short
-// runs in vectors, keeps the probe rows in order, and lets one leave if a match is enough. So where
-// it is, even long runs get one round: a residual that only checks the keys nearly always holds.
+// runs in vectors, keeps the probe rows in order, and lets a row leave once a match settles it.
+// Such rows get one round of long runs too: a residual that only checks the keys nearly always
+// holds.
 static void emit_in_rounds(jb_worker *worker, const jb_index *index, const void *probe,
                            const void *offsets, size_t count) {
     const jb_job *const job = worker->job;
