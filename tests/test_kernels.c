@@ -204,8 +204,10 @@ static void test_words(jb_batch batch) {
     const int accepted = (int)roll_below(&dice, 8);
     jb_range range = JB_NO_RANGE, expected = range;
     jb_mask holds;
-    for (size_t i = 0; i < JB_BATCH / 64; i++)
-        holds.bits[i] = ~(roll(&dice) & ~roll(&dice));
+    for (size_t i = 0; i < JB_BATCH / 64; i++) {
+        holds.bits[i] = roll(&dice);
+        holds.bits[i] |= roll(&dice);
+    }
     const jb_mask before = holds;
     k->extend_range(&range, &a, batch.count);
     memcpy(&out, &b, batch.count * k->width);

@@ -63,16 +63,9 @@ static bool is_about(const json_t *warning, const char *subject) {
     return text && strncmp(text, subject, strlen(subject)) == 0;
 }
 
-// A file may lack the list.
-static json_t *warnings_of(json_t *context) {
-    if (!json_is_array(json_object_get(context, "warnings")))
-        json_object_set_new(context, "warnings", json_array());
-    return json_object_get(context, "warnings");
-}
-
 // Puts the text first, in place of what an earlier run or export said. NULL leaves nothing.
 static bool replace_warning(json_t *context, const char *subject, const char *text) {
-    json_t *const warnings = warnings_of(context);
+    json_t *const warnings = jb_warnings_of(context);
     for (size_t i = json_array_size(warnings); i-- > 0;)
         if (is_about(json_array_get(warnings, i), subject))
             json_array_remove(warnings, i);
@@ -109,11 +102,11 @@ bool jb_mark_unfinished(json_t *context, bool unfinished) {
 
 bool jb_pass_on_warnings(json_t *context, const json_t *piece) {
     const json_t *const warnings = json_object_get(piece, "warnings");
-    JB_TRY(warnings_of(context));
+    JB_TRY(jb_warnings_of(context));
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *const warning = json_array_get(warnings, i);
         if (is_about(warning, UNFINISHED))
-            JB_TRY(json_array_append(warnings_of(context), warning) == 0);
+            JB_TRY(json_array_append(jb_warnings_of(context), warning) == 0);
         else
             jb_warn(context, json_incref(warning));
     }

@@ -8,8 +8,14 @@
 // The kernel counts in ticks of 10 ms, so less time than this may be rounding.
 static const double NOTICEABLE_SECONDS_PER_CORE = 0.03, NOTICEABLE_SHARE = 0.1;
 
+json_t *jb_warnings_of(json_t *context) {
+    if (!json_is_array(json_object_get(context, "warnings")))
+        json_object_set_new(context, "warnings", json_array());
+    return json_object_get(context, "warnings");
+}
+
 void jb_warn(json_t *context, json_t *warning) {
-    json_t *const warnings = json_object_get(context, "warnings");
+    json_t *const warnings = jb_warnings_of(context);
     const char *const text = json_string_value(warning);
     bool said = !text;
     for (size_t i = 0; !said && i < json_array_size(warnings); i++) {
@@ -25,15 +31,12 @@ static hwloc_const_cpuset_t usable_cpus(const jb_machine *machine) {
     return hwloc_topology_get_topology_cpuset(machine->topology.hwloc);
 }
 
-// A resumed file may lack the list, or have been edited.
+// A resumed file may have been edited.
 static void mend_list(json_t *context) {
-    json_t *const warnings = json_object_get(context, "warnings");
-    if (!json_is_array(warnings))
-        json_object_set_new(context, "warnings", json_array());
-    else
-        for (size_t i = json_array_size(warnings); i-- > 0;)
-            if (!json_is_string(json_array_get(warnings, i)))
-                json_array_remove(warnings, i);
+    json_t *const warnings = jb_warnings_of(context);
+    for (size_t i = json_array_size(warnings); i-- > 0;)
+        if (!json_is_string(json_array_get(warnings, i)))
+            json_array_remove(warnings, i);
 }
 
 void jb_warn_of_settings(json_t *context, const jb_machine *machine) {

@@ -22,6 +22,7 @@ typedef struct {
     size_t keys, spare_bytes;
 } jb_table_size;
 
+// For the whole build side, whose keys it reads if they look dense.
 jb_table_size jb_whole_table_size(jb_job *job, jb_find need);
 
 // On one thread.

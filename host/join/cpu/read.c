@@ -96,9 +96,10 @@ static jb_mask select_active(jb_worker *worker, const jb_piece *piece, const jb_
     return active;
 }
 
-// The active rows of some batches, until they nearly fill one.
+// Topping up a batch of this many rows costs more, in moving the rest, than it saves.
 enum { FULL_ENOUGH = JB_BATCH * 3 / 4 };
 
+// The active rows of some batches, until they nearly fill one.
 typedef struct {
     size_t count;
     _Alignas(JB_CACHE_LINE) char keys[2 * sizeof(jb_words)], carried[2 * sizeof(jb_words)];
